@@ -1,0 +1,1 @@
+//! Runs programs without network and with writes kept to one folder.

@@ -1,0 +1,1 @@
+//! What each operation of the IR means as a solver term.

@@ -1,0 +1,1 @@
+//! C source in, a program in the IR out.

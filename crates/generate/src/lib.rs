@@ -1,0 +1,1 @@
+//! The path of a C file, from source to suite and report.

@@ -1,0 +1,286 @@
+//! One C file, with everything that it calls and every obligation in it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub target: Target,
+    /// The first is the file under test.
+    pub files: Table<FileId, PathBuf>,
+    pub types: Table<TypeId, Type>,
+    /// `unsigned char`, for memory that has no other type.
+    pub byte: TypeId,
+    pub constants: Table<ConstantId, Constant>,
+    pub accesses: Table<AccessId, Access>,
+    pub globals: Table<GlobalId, Global>,
+    pub functions: Table<FunctionId, Function>,
+    pub decisions: Table<DecisionId, Decision>,
+    pub conditions: Table<ConditionId, Condition>,
+    pub cases: Table<CaseId, Site>,
+    pub statements: Table<StatementId, Site>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    pub triple: String,
+    pub pointer_bytes: u8,
+    pub int_bits: u8,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Location {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A piece of the file under test that an obligation is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    pub function: FunctionId,
+    pub location: Location,
+    /// As the user wrote it, on one line: `a > b`, `case IDLE`, `default`.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    pub site: Site,
+    pub logic: logic::Decision,
+    /// In the order that `logic` numbers them; never empty.
+    pub conditions: Vec<ConditionId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    pub site: Site,
+    pub decision: DecisionId,
+    /// Its number within the decision.
+    pub index: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    pub name: String,
+    /// A string literal's type is a `const` array.
+    pub ty: TypeId,
+    pub storage: Storage,
+    /// Whether the object may not be written: it, or each of its elements, is `const`.
+    pub read_only: bool,
+    /// The initial contents; zero from the end of this on.
+    pub bytes: Vec<u8>,
+    /// Pointers to globals and functions among the initial contents, by byte offset.
+    pub pointers: Vec<(u64, Constant)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Defined here or in a linked file, with external linkage.
+    Public,
+    /// Declared `static` at file scope in the file under test.
+    Private,
+    /// Only declared. The suite defines it, so it is an input even if it is `const`.
+    Undefined,
+    /// Only declared, and the C library defines it: `stderr`, `optarg`.
+    Library,
+    /// Out of a test's reach: a static local, a literal, or private to a model or a linked file.
+    Hidden,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: String,
+    /// The name that the linker sees, where an `asm` label or a header's redirection changes it.
+    pub symbol: String,
+    /// A [`TypeKind::Function`].
+    pub ty: TypeId,
+    pub parameters: Vec<Parameter>,
+    pub location: Location,
+    pub provenance: Provenance,
+    pub is_static: bool,
+    pub never_returns: bool,
+    pub address_taken: bool,
+    pub body: Body,
+    pub preconditions: Vec<Contract>,
+    pub postconditions: Vec<Contract>,
+    /// Changes when the function's meaning may have, and not when it only moves in the file.
+    pub fingerprint: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    /// The length in `const uint8_t line[48]`.
+    pub declared_length: Option<u64>,
+    /// Computes, from the same arguments, how many elements the user says this points to.
+    pub stated_length: Option<FunctionId>,
+    /// Declared `nonnull`, or as `[static N]`.
+    pub never_null: bool,
+}
+
+/// A C expression that the user stated, compiled as a function that returns `_Bool`. It takes
+/// the same arguments as its subject; a postcondition also takes the result, if any, last.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contract {
+    pub text: String,
+    pub requirement: Option<String>,
+    pub check: FunctionId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    /// Defined in the file under test. Only these have obligations.
+    Subject,
+    /// Declared or defined in the user's headers or linked files, or only declared in the file.
+    Project,
+    /// Declared in a system header, or built into the compiler.
+    Library,
+    /// Made up: a stand-in for a function pointer, a contract, a model's helper.
+    Synthetic,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Code(Code),
+    Intrinsic(Intrinsic),
+    /// What it returns and writes is input.
+    Stub,
+}
+
+/// Library functions that the machine runs itself, with their C signatures. The other pure ones
+/// are modelled in C and arrive as [`Body::Code`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    Malloc,
+    Calloc,
+    Realloc,
+    Free,
+    Memcpy,
+    Memmove,
+    Memset,
+    Memcmp,
+    Strcmp,
+    Strncmp,
+    /// `exit`, `_exit`, `_Exit`, `quick_exit` and `abort`: the run ends, and a test observes it.
+    Exit,
+    /// `__assert_fail` and its kin.
+    AssertFail,
+    Setjmp,
+    Longjmp,
+    /// `void (int)`: the input is invalid unless the argument is nonzero.
+    Assume,
+    /// A function of `math.h` from floats to a float of the same type, named by its `double` form.
+    Math(&'static str),
+    /// `int (char *out, size_t size, const char *format, double value)`: `snprintf` of one number.
+    FormatFloat,
+    /// `double (const char *text, size_t length)`: the value of a well-formed number.
+    ParseFloat,
+}
+
+/// The names that [`Intrinsic::Math`] takes.
+pub const MATH_FUNCTIONS: &[&str] = &[
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "copysign",
+    "cos",
+    "cosh",
+    "exp",
+    "exp2",
+    "expm1",
+    "fabs",
+    "floor",
+    "fma",
+    "fmax",
+    "fmin",
+    "fmod",
+    "hypot",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "nearbyint",
+    "pow",
+    "rint",
+    "round",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "trunc",
+];
+
+impl Function {
+    pub fn code(&self) -> Option<&Code> {
+        match &self.body {
+            Body::Code(code) => Some(code),
+            _ => None,
+        }
+    }
+}
+
+impl Program {
+    pub fn signature(&self, function: FunctionId) -> &Signature {
+        let ty = &self.types[self.functions[function].ty];
+        ty.signature().expect("a function has a function type")
+    }
+
+    /// The functions that the file under test defines.
+    pub fn subjects(&self) -> impl Iterator<Item = FunctionId> + Clone {
+        self.functions.ids().filter(|&id| self.functions[id].provenance == Provenance::Subject)
+    }
+
+    pub fn scalar_of(&self, code: &Code, operand: Operand) -> Scalar {
+        match operand.source() {
+            Source::Reg(reg) => code.registers[reg].ty,
+            Source::Constant(constant) => match self.constants[constant] {
+                Constant::Word(scalar, _) => scalar,
+                Constant::Global { .. } | Constant::Function(_) => Scalar::Pointer,
+            },
+        }
+    }
+
+    /// The function that `call` names; `None` for a call through a pointer.
+    pub fn callee(&self, call: &Call) -> Option<FunctionId> {
+        let Source::Constant(constant) = call.callee.source() else { return None };
+        match self.constants[constant] {
+            Constant::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// Marks the functions that `entries` may run, themselves included. Any call through a
+    /// pointer may run any function whose address is taken.
+    pub fn reachable(&self, entries: &[FunctionId]) -> Table<FunctionId, bool> {
+        let mut reached: Table<FunctionId, bool> = self.functions.iter().map(|_| false).collect();
+        let (mut pending, mut indirect) = (entries.to_vec(), false);
+        while let Some(function) = pending.pop() {
+            if std::mem::replace(&mut reached[function], true) {
+                continue;
+            }
+            for call in self.functions[function].code().iter().flat_map(|code| code.calls.iter()) {
+                match self.callee(call) {
+                    Some(callee) => pending.push(callee),
+                    None if std::mem::replace(&mut indirect, true) => {}
+                    None => pending.extend(
+                        self.functions.ids().filter(|&id| self.functions[id].address_taken),
+                    ),
+                }
+            }
+        }
+        reached
+    }
+}

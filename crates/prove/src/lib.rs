@@ -1,0 +1,1 @@
+//! Reasoning about all inputs of a function at once.

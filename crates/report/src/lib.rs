@@ -1,0 +1,1 @@
+//! The report format and its views.

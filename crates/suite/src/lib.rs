@@ -1,0 +1,1 @@
+//! Tests as readable C, built and run natively.

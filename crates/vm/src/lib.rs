@@ -1,0 +1,1 @@
+//! Checked execution of the IR.
