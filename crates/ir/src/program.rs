@@ -22,6 +22,8 @@ pub struct Program {
     pub conditions: Table<ConditionId, Condition>,
     pub cases: Table<CaseId, Site>,
     pub statements: Table<StatementId, Site>,
+    /// The name of every macro that the file or its headers define, so that a suite can avoid them.
+    pub macros: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,43 @@
+//! A test as C text, which outlives the run that found it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// The name of its C function, unique in the suite. It may be changed at any time.
+    pub name: String,
+    /// Lines of plain text. They may be changed at any time.
+    pub comment: Vec<String>,
+    /// It is a step of the suite's one scenario.
+    pub stateful: bool,
+    /// The function's body.
+    pub(crate) lines: Vec<Line>,
+    /// The globals that it sets or checks, and how many bytes of each must exist.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) globals: BTreeMap<String, u64>,
+    /// The stubs that it scripts or points to.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) stubs: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Line {
+    Plain(String),
+    /// An assertion, and what must stay of the line if that is dropped.
+    Check {
+        check: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        without: Option<String>,
+    },
+}
+
+impl Line {
+    pub fn text(&self) -> &str {
+        match self {
+            Line::Plain(text) | Line::Check { check: text, .. } => text,
+        }
+    }
+}
