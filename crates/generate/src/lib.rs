@@ -1,1 +1,4 @@
 //! The path of a C file, from source to suite and report.
+
+pub mod assess;
+pub mod naming;

@@ -1,1 +1,13 @@
-//! The report format and its views.
+//! The format of `report.json`, and its views: for a terminal and for CI systems.
+//!
+//! This crate knows nothing of how results are found, and does no I/O. Views for a terminal hold
+//! ANSI styles, which the caller strips where they are not wanted.
+
+mod format;
+mod status;
+pub mod style;
+pub mod summary;
+pub mod table;
+
+pub use format::*;
+pub use status::*;

@@ -1,0 +1,186 @@
+//! From what tests covered and what was proved to the state of each obligation. Pure.
+
+mod exclusions;
+mod mcdc;
+mod pairing;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use ir::{Coverage, Criterion, Event, FunctionId, Program, Proof, Site, Table};
+use report::{Kind, Obligation, Status};
+use rustc_hash::FxHashMap;
+
+use exclusions::Exclusions;
+pub use exclusions::claim;
+
+/// How many of the tests that show a thing are listed.
+const LISTED: usize = 5;
+
+/// Which obligations there are.
+pub struct Scope {
+    pub criterion: Criterion,
+    pub unique_cause_only: bool,
+    /// The functions whose obligations count.
+    pub counted: Table<FunctionId, bool>,
+}
+
+impl Scope {
+    /// All that `entries` reach in the file, or the whole file if there are none.
+    pub fn counted(
+        program: &Program,
+        entries: &[FunctionId],
+        excluded: &[FunctionId],
+    ) -> Table<FunctionId, bool> {
+        let reached = (!entries.is_empty()).then(|| program.reachable(entries));
+        let mut counted: Table<FunctionId, bool> =
+            program.functions.iter().map(|_| false).collect();
+        program.subjects().for_each(|id| counted[id] = reached.as_ref().is_none_or(|r| r[id]));
+        excluded.iter().for_each(|&id| counted[id] = false);
+        counted
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Witness<'a> {
+    pub coverage: &'a Coverage,
+    /// The test calls a static function, which the program's real callers cannot.
+    pub direct: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    pub tests: &'a [Witness<'a>],
+    pub proofs: &'a [Proof],
+    pub misses: &'a BTreeMap<Event, String>,
+}
+
+/// Tests and proofs are named by their positions in the [`Evidence`].
+#[derive(Debug, Default)]
+pub struct Assessment {
+    /// In source order.
+    pub obligations: Vec<Obligation>,
+    pub decisions: Vec<report::Decision>,
+    pub functions: Vec<report::Function>,
+    /// The proofs that a test refutes, which count for nothing.
+    pub refuted: Vec<usize>,
+}
+
+/// For each event, the tests that show it: first those that are not direct.
+type Shown<'a> = FxHashMap<&'a Event, Vec<usize>>;
+
+struct Assessor<'a> {
+    program: &'a Program,
+    scope: &'a Scope,
+    evidence: Evidence<'a>,
+    shown: Shown<'a>,
+    exclusions: Exclusions<'a>,
+}
+
+pub fn assess(program: &Program, scope: &Scope, evidence: Evidence) -> Assessment {
+    let mut order: Vec<usize> = (0..evidence.tests.len()).collect();
+    order.sort_by_key(|&test| evidence.tests[test].direct);
+    let mut shown = Shown::default();
+    for test in order {
+        for event in evidence.tests[test].coverage {
+            shown.entry(event).or_default().push(test);
+        }
+    }
+    let vectors = mcdc::vectors(&shown);
+    let (exclusions, refuted) = Exclusions::new(program, evidence.proofs, &shown, &vectors);
+    let assessor = Assessor { program, scope, evidence, shown, exclusions };
+
+    let mut assessment = Assessment { refuted, ..Assessment::default() };
+    let statements = program.statements.ids().map(Event::Statement);
+    let cases = program.cases.ids().map(Event::Case).filter(|_| assessor.wants_branches());
+    let events = statements.chain(cases).filter(|event| assessor.counts(program.site(event)));
+    assessment.obligations.extend(events.map(|event| assessor.event(&event)));
+    for (id, decision) in program.decisions.entries() {
+        if assessor.wants_branches() && assessor.counts(&decision.site) {
+            assessor.decision(id, vectors.get(&id).map_or(&[], |seen| seen), &mut assessment);
+        }
+    }
+    assessment.obligations.sort_by_key(|o| (o.line, o.column, o.kind));
+    assessment.functions = assessor.functions();
+    assessment
+}
+
+impl Assessor<'_> {
+    fn wants_branches(&self) -> bool {
+        self.scope.criterion != Criterion::Statement
+    }
+
+    fn counts(&self, site: &Site) -> bool {
+        self.scope.counted[site.function]
+    }
+
+    fn open(&self, kind: Kind, site: &Site) -> Obligation {
+        Obligation {
+            kind,
+            function: self.program.functions[site.function].name.clone(),
+            line: site.location.line,
+            column: site.location.column,
+            text: site.text.clone(),
+            value: None,
+            status: Status::Open,
+            reason: String::new(),
+            tests: Vec::new(),
+            hits: 0,
+            condition: None,
+            pair: None,
+            proofs: Vec::new(),
+            direct_call_only: false,
+        }
+    }
+
+    /// The obligation to make a statement, a branch or a case happen.
+    fn event(&self, event: &Event) -> Obligation {
+        let is_statement = matches!(event, Event::Statement(_));
+        let kind = if is_statement { Kind::Statement } else { Kind::Branch };
+        let mut obligation = self.open(kind, self.program.site(event));
+        if let Event::Branch(_, value) = event {
+            obligation.value = Some(*value);
+        }
+        if let Some(tests) = self.shown.get(event) {
+            obligation.status = Status::Covered;
+            obligation.hits = tests.len();
+            obligation.tests = listed(tests);
+            obligation.direct_call_only = self.evidence.tests[tests[0]].direct;
+        } else if let Some(proofs) = self.exclusions.of(event) {
+            obligation.status = Status::Infeasible;
+            obligation.reason = self.exclusions.reason(proofs, "no path leads here");
+            obligation.proofs = proofs.to_vec();
+        } else {
+            obligation.reason = self.miss(event);
+        }
+        obligation
+    }
+
+    fn miss(&self, event: &Event) -> String {
+        let miss = self.evidence.misses.get(event);
+        miss.map_or("no test reaches it, and no proof rules it out", String::as_str).to_owned()
+    }
+
+    fn functions(&self) -> Vec<report::Function> {
+        let mut hits = FxHashMap::<FunctionId, usize>::default();
+        for (event, tests) in &self.shown {
+            let most = hits.entry(self.program.site(event).function).or_default();
+            *most = tests.len().max(*most);
+        }
+        let counted = self.program.functions.entries().filter(|(id, _)| self.scope.counted[*id]);
+        let mut functions: Vec<_> = counted
+            .map(|(id, function)| report::Function {
+                name: function.name.clone(),
+                line: function.location.line,
+                hits: hits.get(&id).copied().unwrap_or(0),
+            })
+            .collect();
+        functions.sort_by_key(|function| function.line);
+        functions
+    }
+}
+
+fn listed(tests: &[usize]) -> Vec<usize> {
+    tests.iter().copied().take(LISTED).collect()
+}

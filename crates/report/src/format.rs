@@ -1,0 +1,250 @@
+//! `report.json`, as docs/formats.md describes it. Numbers that name a test, a decision, a row or
+//! a proof are positions in the file's list of those, counted from zero.
+
+use std::fmt;
+
+use logic::{Expr, Independence, Vector};
+use serde::{Deserialize, Serialize};
+
+use crate::{Status, Tally};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub run: Run,
+    pub files: Vec<File>,
+    /// The sources that got no suite.
+    pub failures: Vec<Failure>,
+}
+
+/// What is needed to repeat a run. It holds no clock time, so equal runs give equal reports.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// Casewright's version.
+    pub version: String,
+    pub criterion: String,
+    pub nested: bool,
+    pub unique_cause: bool,
+    pub strategies: Vec<String>,
+    pub seed: u64,
+    pub framework: String,
+    /// The name and version of each other program that took part.
+    pub tools: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    pub interrupted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub index: usize,
+    pub count: usize,
+    /// A hash of the sources of all shards together.
+    pub plan: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub source: String,
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    pub source: String,
+    pub sha256: String,
+    pub flags: Vec<String>,
+    pub target: String,
+    /// Relative to the report, as are all files that a run writes.
+    pub suite: String,
+    /// The length of `test_cases`.
+    pub tests: usize,
+    /// Whether the suite was built and run, so that `covered` rests on its probes.
+    pub confirmed: bool,
+    /// Why it was not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfirmed: Option<String>,
+    /// A time ceiling or an interruption ended the search, so another run may differ.
+    pub cut_short: bool,
+    pub functions: Vec<Function>,
+    pub test_cases: Vec<TestCase>,
+    pub obligations: Vec<Obligation>,
+    pub decisions: Vec<Decision>,
+    pub proofs: Vec<Proof>,
+    pub findings: Vec<Finding>,
+    pub requirements: Vec<Requirement>,
+    /// What makes the run fail although a suite was written.
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub line: u32,
+    /// How many tests run it.
+    pub hits: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestCase {
+    pub name: String,
+    /// The function that it calls.
+    pub function: String,
+    /// What it is there to show.
+    pub purpose: Vec<String>,
+    /// How its result has changed since it was written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Statement,
+    Branch,
+    Mcdc,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Obligation {
+    pub kind: Kind,
+    pub function: String,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+    /// The value that a branch asks of its condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<bool>,
+    pub status: Status,
+    pub reason: String,
+    /// The first few tests that show it; for `mcdc`, those of its pair.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<usize>,
+    /// How many tests show it.
+    pub hits: usize,
+    /// The decision, and the number of the condition in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub condition: Option<(usize, usize)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pair: Option<Pair>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proofs: Vec<usize>,
+    /// Only a direct call of a static function reached it, so it may be dead code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub direct_call_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    pub independence: Independence,
+    /// The row in which the condition is true, then the one in which it is false.
+    pub rows: [usize; 2],
+}
+
+/// A decision of two or more conditions, with the rows of its truth table that tests evaluate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub function: String,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+    pub expression: Expr,
+    pub conditions: Vec<Condition>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub text: String,
+    pub pair: Option<Pair>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    /// `None` where a condition is skipped.
+    pub values: Vector,
+    pub outcome: bool,
+    /// The first few tests that evaluate it.
+    pub tests: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub function: String,
+    pub line: u32,
+    /// What never happens.
+    pub claim: String,
+    pub reason: String,
+    /// The entries that it assumes; empty if it holds whoever calls the function.
+    pub entries: Vec<String>,
+    pub preconditions: Vec<String>,
+    /// The SMT-LIB file, if proofs were exported and this one came from a solver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub function: String,
+    /// The source, or a header that it includes.
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+    pub reproducer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requirement: Option<String>,
+}
+
+/// A postcondition that the user stated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Requirement {
+    pub id: String,
+    pub function: String,
+    pub text: String,
+    /// A finding breaks it.
+    pub violated: bool,
+    /// The tests on whose inputs it holds.
+    pub tests: Vec<usize>,
+}
+
+impl Report {
+    pub fn tally(&self) -> Tally {
+        self.files.iter().flat_map(|file| &file.obligations).map(|o| o.status).collect()
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+    }
+}
+
+impl Kind {
+    pub const ALL: [Kind; 3] = [Kind::Statement, Kind::Branch, Kind::Mcdc];
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            Kind::Statement => "statement",
+            Kind::Branch => "branch",
+            Kind::Mcdc => "MC/DC",
+        })
+    }
+}
+
+impl Obligation {
+    /// What it asks for: "`a > b` true", "pair for `a > b`".
+    pub fn demand(&self) -> String {
+        let text = crate::style::shorten(&self.text, 80);
+        match (self.kind, self.value) {
+            (Kind::Mcdc, _) => format!("pair for `{text}`"),
+            (_, Some(value)) => format!("`{text}` {value}"),
+            (_, None) => format!("`{text}`"),
+        }
+    }
+}
