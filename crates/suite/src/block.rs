@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::text;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     /// The name of its C function, unique in the suite. It may be changed at any time.
@@ -34,7 +36,34 @@ pub(crate) enum Line {
     },
 }
 
+impl Block {
+    pub(crate) fn statements(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(|line| line.text().trim_start())
+    }
+
+    /// The stubs that the block tells to write something.
+    pub(crate) fn writing_stubs(&self) -> impl Iterator<Item = &str> {
+        let mut stub = None;
+        self.statements().filter_map(move |statement| {
+            if statement.starts_with("EXPECT_") {
+                stub = text::identifiers(statement).nth(1);
+            }
+            stub.filter(|_| statement.starts_with("THEN_"))
+        })
+    }
+}
+
 impl Line {
+    pub fn indented(self) -> Self {
+        match self {
+            Line::Plain(text) => Line::Plain(text::indent(&text)),
+            Line::Check { check, without } => Line::Check {
+                check: text::indent(&check),
+                without: without.as_deref().map(text::indent),
+            },
+        }
+    }
+
     pub fn text(&self) -> &str {
         match self {
             Line::Plain(text) | Line::Check { check: text, .. } => text,

@@ -1,0 +1,296 @@
+//! A suite's C file: the runner, the source, its stubs and globals, the tests, and `main`.
+
+mod globals;
+mod harness;
+mod runner;
+mod stubs;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub use harness::Harness;
+use ir::*;
+pub use runner::is_helper;
+use runner::{Pieces, STANDARD_MACROS};
+use stubs::{Demand, definition};
+
+use crate::{Block, File, Framework, Style, Writer, text};
+
+pub const SOURCE_MAIN: &str = "source_main";
+
+/// The processor time after which a test that is being confirmed counts as hung.
+pub const HANG_SECONDS: u32 = 3;
+
+/// Macros of the source that tests mean as macros.
+const KEPT_MACROS: &[&str] = &["bool", "true", "false", "errno", "stdin", "stdout", "stderr"];
+
+const QUIET: &str = r#"
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+"#;
+
+/// What generated code sets off although it is right.
+const RUNNER_WARNINGS: &[&str] = &[
+    "unused-function",
+    "unused-variable",
+    "cast-qual",
+    "float-equal",
+    "conversion",
+    "sign-conversion",
+    "missing-prototypes",
+    "missing-declarations",
+    "pedantic",
+    "long-long",
+    "variadic-macros",
+];
+const TEST_WARNINGS: &[&str] = &[
+    "unused-parameter",
+    "unused-result",
+    "unused-but-set-variable",
+    "missing-braces",
+    "missing-field-initializers",
+    "clobbered",
+    "nonnull",
+    "address",
+    "address-of-packed-member",
+    "array-bounds",
+    "deprecated-declarations",
+    "declaration-after-statement",
+    "cast-align",
+    "strict-aliasing",
+    "unterminated-string-initialization",
+    "misleading-indentation",
+];
+
+const UNOPTIMISED: &str = r#"
+/* The source is compiled as its flags say. The tests gain nothing from optimisation. */
+#ifdef __clang__
+#pragma clang optimize off
+#else
+#pragma GCC optimize("O0")
+#endif
+"#;
+
+const REAL_CALLS: &str = "\
+/* The library's headers must not put other calls in the place of those that are stubbed. */
+#undef _FORTIFY_SOURCE
+#ifndef __NO_INLINE__
+#define __NO_INLINE__ 1
+#endif
+";
+
+pub struct Layout {
+    pub text: String,
+    /// For each block, the line of its head, then the first line of each of its own and of its end.
+    pub lines: Vec<Vec<usize>>,
+}
+
+impl Writer<'_> {
+    /// The suite's files, the main one first. Stateful blocks run in the order given.
+    pub fn render(&self, blocks: &[Block], style: &Style) -> Vec<File> {
+        let blocks: Vec<&Block> = blocks.iter().collect();
+        let harness = match style.framework {
+            Framework::Plain => Harness::Plain,
+            Framework::Unity => Harness::Unity,
+            Framework::Gtest => Harness::Gtest,
+        };
+        let text = self.lay_out(&blocks, style, harness).text;
+        let main = File { name: format!("{}.c", style.name), text };
+        let second = (harness == Harness::Gtest).then(|| harness::gtest_file(&style.name, &blocks));
+        [main].into_iter().chain(second).collect()
+    }
+
+    /// A program of its own, for the plain framework, that runs into the fault.
+    pub fn reproducer(&self, finding: &Finding, style: &Style) -> File {
+        let text = self.lay_out(&[&self.faulting_block(finding)], style, Harness::Plain).text;
+        File { name: format!("{}.c", style.name), text }
+    }
+
+    pub(crate) fn lay_out(&self, blocks: &[&Block], style: &Style, harness: Harness) -> Layout {
+        let (tests, mut lines) = tests(blocks, harness);
+        let ending = harness.ending(blocks);
+        let in_tests: HashSet<&str> = text::identifiers(&tests).collect();
+        let stubs = self.stubs(&Demand {
+            scripted: blocks.iter().flat_map(|block| &block.stubs).map(String::as_str).collect(),
+            writing: blocks.iter().flat_map(|block| block.writing_stubs()).collect(),
+            writes_extras: in_tests.contains("THEN_WRITE_EXTRA"),
+            allocations_fail: in_tests.contains("FAIL_ALLOCATION"),
+            linked: style.linked,
+        });
+        let globals = self.globals(blocks, style.linked);
+
+        let mut support = String::new();
+        if !globals.definitions.is_empty() {
+            support += &format!(
+                "\n/* Globals that the source leaves to other files. */\n{}",
+                globals.definitions
+            );
+        }
+        support += &stubs.definitions;
+        let restoring = globals.restoring.join(" ");
+        let used =
+            [&support, &restoring, &ending].into_iter().flat_map(|code| text::identifiers(code));
+        let used: BTreeSet<&str> = used.chain(in_tests.iter().copied()).collect();
+        let pieces = Pieces::defining(used.iter().copied().chain(self.implied_pieces(harness)));
+
+        let mut text = text::comment(&style.comment);
+        text += QUIET;
+        text += &ignoring(RUNNER_WARNINGS);
+        text += &self.filled_in(pieces.text(), blocks, style.linked);
+        text += "\n#pragma GCC diagnostic pop\n";
+        text += &self.inclusion(style, &stubs.bindings);
+        if harness == Harness::Unity {
+            text += "#include \"unity.h\"\n";
+        }
+        text += &self.macro_repairs(&used, &stubs.renamed);
+        text += UNOPTIMISED;
+        text += &QUIET.replace("#pragma GCC diagnostic push\n", "");
+        text += &ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
+        text += &support;
+        text += &self.reset(&pieces, &globals.restoring);
+        let above = text.matches('\n').count();
+        lines.iter_mut().flatten().for_each(|line| *line += above);
+        Layout { text: text + &tests + &ending, lines }
+    }
+
+    fn implied_pieces(&self, harness: Harness) -> Vec<&str> {
+        let functions = &self.program.functions;
+        let allocates = functions.iter().any(|function| {
+            use Intrinsic::*;
+            matches!(function.body, Body::Intrinsic(Malloc | Calloc | Realloc | Free))
+        });
+        let lacks = |name: &str| {
+            let mut own =
+                functions.iter().filter(|function| function.provenance != Provenance::Library);
+            harness == Harness::Plain && !own.any(|function| function.name == name)
+        };
+        let optional = [
+            ("cw_leaks", allocates),
+            ("cw_memset", lacks("memset")),
+            ("cw_memcpy", lacks("memcpy")),
+        ];
+        let optional = optional.into_iter().filter(|(_, wanted)| *wanted).map(|(name, _)| name);
+        optional.chain(harness.pieces().iter().copied()).collect()
+    }
+
+    /// The runner with tables as large as the blocks need.
+    fn filled_in(&self, runner: String, blocks: &[&Block], linked: bool) -> String {
+        let program = self.program;
+        let most = |start: &str| {
+            let count =
+                |block: &&Block| block.statements().filter(|line| line.starts_with(start)).count();
+            blocks.iter().map(count).max().unwrap_or(0).max(1).next_multiple_of(16)
+        };
+        let scripted: HashSet<&String> = blocks.iter().flat_map(|block| &block.stubs).collect();
+        let signatures = self.stubs.iter().filter(|(_, name)| scripted.contains(name));
+        let signatures = signatures.map(|(&id, _)| program.signature(id));
+        let arguments = signatures.clone().map(|signature| signature.parameters.len()).max();
+        let result = signatures.map(|signature| program.types[signature.result].size).max();
+        let has_own_write = program.globals.iter().any(|global| global.name == "write")
+            || program.functions.iter().any(|function| {
+                function.name == "write"
+                    && (linked || function.is_static || function.body != Body::Stub)
+            });
+        runner
+            .replace("@WRITE@", if has_own_write { "__write" } else { "write" })
+            .replace("@CALLS@", &most("EXPECT_").to_string())
+            .replace("@WRITES@", &most("THEN_").to_string())
+            .replace("@FAILINGS@", &most("FAIL_ALLOCATION").to_string())
+            .replace("@ARGUMENTS@", &arguments.unwrap_or(0).max(1).to_string())
+            .replace("@RESULT@", &result.unwrap_or(0).max(16).to_string())
+            .replace("@SECONDS@", &HANG_SECONDS.to_string())
+    }
+
+    fn inclusion(&self, style: &Style, bindings: &str) -> String {
+        let functions = &self.program.functions;
+        let mut text = String::from("\n");
+        let library_stub = |id: &FunctionId| functions[*id].provenance == Provenance::Library;
+        if !bindings.is_empty() {
+            if self.stubs.keys().any(library_stub) {
+                text += REAL_CALLS;
+            }
+            text += "/* The source's calls of these reach the stubs below, and never the real functions. */\n";
+            text += "#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
+            if bindings.contains("#define") {
+                text += "#pragma GCC diagnostic ignored \"-Wformat\"\n";
+            }
+            text += &format!("{bindings}\n");
+        }
+        let path = &style.include;
+        let include = if path.contains('"') {
+            format!("#include <{path}>\n")
+        } else {
+            format!("#include \"{path}\"\n")
+        };
+        if functions.iter().any(|function| function.name == "main") {
+            text + &format!("#define main {SOURCE_MAIN}\n{include}#undef main\n")
+        } else {
+            text + &include
+        }
+    }
+
+    /// Removes the source's macros that would change the tests, and adds standard ones it lacks.
+    fn macro_repairs(&self, used: &BTreeSet<&str>, renamed: &[&str]) -> String {
+        let macros: HashSet<&str> = self.program.macros.iter().map(String::as_str).collect();
+        let mut text = String::new();
+        for &name in used {
+            let standard = STANDARD_MACROS.iter().find(|(standard, _)| *standard == name);
+            // Programs that lack math.h give its names other meanings.
+            let is_borrowed = ["NAN", "INFINITY"].contains(&name) && !macros.contains("HUGE_VAL");
+            let is_meant = KEPT_MACROS.contains(&name)
+                || renamed.contains(&name)
+                || text::KEYWORDS.split(' ').any(|keyword| keyword == name)
+                || name.starts_with("__")
+                || is_helper(name);
+            match (standard, macros.contains(name)) {
+                (Some((_, value)), true) if is_borrowed => {
+                    text += &format!("#undef {name}\n#define {name} {value}\n")
+                }
+                (Some((_, value)), false) => {
+                    text += &format!("#ifndef {name}\n#define {name} {value}\n#endif\n")
+                }
+                (None, true) if !is_meant => text += &format!("#undef {name}\n"),
+                _ => {}
+            }
+        }
+        if text.is_empty() { text } else { format!("\n{text}") }
+    }
+
+    fn reset(&self, pieces: &Pieces, restoring: &[String]) -> String {
+        let counters = ["cw_scripted", "cw_writes_planned", "cw_any_calls", "cw_failings"];
+        let counters = counters.into_iter().filter(|counter| pieces.define(counter));
+        let has_errno = self.program.macros.iter().any(|name| name == "errno");
+        let zeroed =
+            counters.chain(has_errno.then_some("errno")).map(|name| format!("{name} = 0;"));
+        let body: Vec<String> = zeroed.chain(restoring.iter().cloned()).collect();
+        "\n/* Runs before each test. */".to_owned()
+            + &definition("static void cw_reset(void)", &body)
+    }
+}
+
+fn ignoring(warnings: &[&str]) -> String {
+    warnings.iter().map(|name| format!("#pragma GCC diagnostic ignored \"-W{name}\"\n")).collect()
+}
+
+/// The blocks as functions, and their lines as in [`Layout::lines`].
+fn tests(blocks: &[&Block], harness: Harness) -> (String, Vec<Vec<usize>>) {
+    let (mut text, mut next_line) = (String::new(), 1);
+    let mut append = |piece: String| {
+        let start = next_line;
+        next_line += piece.matches('\n').count();
+        text += &piece;
+        start
+    };
+    let lines = blocks.iter().map(|block| {
+        let storage = if block.stateful { "static " } else { harness.storage() };
+        append(format!("\n{}", text::comment(&block.comment)));
+        let mut lines = vec![append(format!("{storage}void {}(void)\n{{\n", block.name))];
+        for line in &block.lines {
+            lines.push(append(text::indent(&harness.statement(line.text())) + "\n"));
+        }
+        lines.push(append("}\n".into()));
+        lines
+    });
+    let lines = lines.collect();
+    (text, lines)
+}

@@ -1,0 +1,254 @@
+//! Stubs, and what makes the source's calls reach them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use ir::*;
+
+use crate::{Writer, text};
+
+/// GCC turns calls of these into calls of others whatever their symbols are.
+const REWRITTEN_BY_GCC: &[&str] = &[
+    "printf",
+    "vprintf",
+    "fprintf",
+    "vfprintf",
+    "fputs",
+    "printf_unlocked",
+    "fprintf_unlocked",
+    "fputs_unlocked",
+];
+
+/// The GNU C library sends calls of these to `NAME64` under `-D_FILE_OFFSET_BITS=64`.
+const LARGE_FILE_FUNCTIONS: &[&str] =
+    &["fopen", "freopen", "tmpfile", "open", "openat", "creat", "mkstemp", "truncate", "ftruncate"];
+
+/// Functions that can fail for lack of memory: name, parameters, and what does the work.
+const ALLOCATORS: &[(&str, &str, &str)] = &[
+    ("malloc", "cw_size cw_bytes", "cw_malloc(cw_bytes)"),
+    ("calloc", "cw_size cw_count, cw_size cw_bytes", "cw_calloc(cw_count, cw_bytes)"),
+    ("realloc", "void *cw_old, cw_size cw_bytes", "cw_realloc(cw_old, cw_bytes)"),
+    ("strdup", "const char *cw_text", "cw_strdup(cw_text)"),
+    ("strndup", "const char *cw_text, cw_size cw_bytes", "cw_strndup(cw_text, cw_bytes)"),
+];
+
+#[derive(Default)]
+pub struct Stubs {
+    /// What comes before the source.
+    pub bindings: String,
+    /// What comes after it.
+    pub definitions: String,
+    /// The names that `bindings` makes macros, which must stay so.
+    pub renamed: Vec<&'static str>,
+}
+
+/// What the suite's tests ask of stubs.
+pub struct Demand<'a> {
+    pub scripted: BTreeSet<&'a str>,
+    /// The stubs that write something in some test.
+    pub writing: HashSet<&'a str>,
+    pub writes_extras: bool,
+    pub allocations_fail: bool,
+    pub linked: bool,
+}
+
+impl Writer<'_> {
+    pub(super) fn stubs(&self, demand: &Demand) -> Stubs {
+        let mut stubs = Stubs::default();
+        let (mut unused, mut aliases) = (String::new(), BTreeSet::new());
+        let shared = if demand.linked { self.used_by_linked_files() } else { HashSet::new() };
+        let mut functions: Vec<_> = self.stubs.iter().map(|(&id, name)| (name, id)).collect();
+        functions.sort();
+        for (name, id) in functions {
+            let function = &self.program.functions[id];
+            let is_scripted = demand.scripted.contains(name.as_str());
+            let is_stand_in = function.provenance == Provenance::Synthetic;
+            let is_optional = is_stand_in || function.body == Body::Intrinsic(Intrinsic::Longjmp);
+            if (is_optional && !is_scripted) || function.name.starts_with("__builtin_") {
+                continue;
+            }
+            let (declared, symbol) = (&function.name, &function.symbol);
+            let mut stub =
+                Stub { id, name, defined: format!("stub_{name}"), storage: "", real: None };
+            if is_stand_in {
+                stub.storage = "static ";
+            } else if function.is_static {
+                (stub.storage, stub.defined) = ("static ", declared.clone());
+            } else if shared.contains(&id) && function.body != Body::Intrinsic(Intrinsic::Longjmp) {
+                stubs.bindings += &format!("#pragma redefine_extname stub_{name} {symbol}\n");
+                stub.real = (function.provenance == Provenance::Library).then_some(symbol);
+            } else {
+                stubs.bindings += &format!("#pragma redefine_extname {declared} stub_{name}\n");
+                if function.provenance == Provenance::Library {
+                    stubs.renamed.extend(REWRITTEN_BY_GCC.iter().find(|&other| other == declared));
+                    if LARGE_FILE_FUNCTIONS.contains(&declared.as_str()) {
+                        aliases.insert((format!("{declared}64"), name));
+                    }
+                }
+                if symbol != declared {
+                    aliases.insert((symbol.clone(), name));
+                }
+            }
+            let is_short = !is_scripted && stub.storage.is_empty() && stub.real.is_none();
+            match self.definition(&stub, is_scripted, demand).filter(|_| !is_short) {
+                Some(definition) => stubs.definitions += &definition,
+                None => {
+                    unused +=
+                        &format!("void stub_{name}(void) {{ cw_unexpected(\"{declared}\"); }}\n")
+                }
+            }
+        }
+        if !unused.is_empty() {
+            stubs.definitions += &format!("\n/* No test expects a call of these. */\n{unused}");
+        }
+        if !aliases.is_empty() {
+            stubs.definitions +=
+                "\n/* Headers may send calls to these symbols instead. */\n#ifdef __ELF__\n";
+            for (symbol, name) in aliases {
+                stubs.definitions += &format!("__asm__(\".set {symbol}, stub_{name}\");\n");
+            }
+            stubs.definitions += "#endif\n";
+        }
+        if demand.allocations_fail {
+            self.allocators(&mut stubs);
+        }
+        if !stubs.renamed.is_empty() {
+            stubs.bindings +=
+                "#ifndef __clang__ /* GCC would turn these into calls of other functions. */\n";
+            for name in &stubs.renamed {
+                stubs.bindings += &format!(
+                    "#pragma redefine_extname cw_{name} stub_{name}\n#define {name} cw_{name}\n"
+                );
+            }
+            stubs.bindings += "#endif\n";
+        }
+        stubs
+    }
+
+    /// The stubs that code outside the suite's own translation unit may call.
+    fn used_by_linked_files(&self) -> HashSet<FunctionId> {
+        let program = self.program;
+        let of_project = |id: &FunctionId| program.functions[*id].provenance == Provenance::Project;
+        let code = program
+            .functions
+            .ids()
+            .filter(of_project)
+            .filter_map(|id| program.functions[id].code());
+        let called =
+            code.flat_map(|code| code.calls.iter()).filter_map(|call| program.callee(call));
+        let pointed_to = program.functions.ids().filter(|&id| program.functions[id].address_taken);
+        called.chain(pointed_to).chain(program.functions.ids().filter(of_project)).collect()
+    }
+
+    fn allocators(&self, stubs: &mut Stubs) {
+        let is_used = |name: &str| {
+            let mut functions = self.program.functions.iter();
+            functions
+                .any(|function| function.name == name && function.provenance == Provenance::Library)
+        };
+        // Compilers turn one of the first three into another.
+        let used =
+            ALLOCATORS.iter().enumerate().filter(|(index, (name, ..))| *index < 3 || is_used(name));
+        for (_, (name, parameters, real)) in used {
+            stubs.bindings += &format!("#pragma redefine_extname {name} stub_{name}\n");
+            stubs.definitions += &format!(
+                "\nvoid *stub_{name}({parameters})\n{{\n    return cw_allocation_fails() ? 0 : {real};\n}}\n"
+            );
+        }
+    }
+
+    /// A stub, and the function by which a test scripts it; `None` if a type has no name.
+    fn definition(&self, stub: &Stub, is_scripted: bool, demand: &Demand) -> Option<String> {
+        let Stub { id, name, defined, storage, real } = stub;
+        let (function, signature) = (&self.program.functions[*id], self.program.signature(*id));
+        let names = self.parameter_names(*id);
+        let parameters = self.parameter_list(signature, &names, signature.variadic)?;
+        let head = self.declare(signature.result, &text::call(defined, &parameters))?;
+        let returns = self.program.types[signature.result].kind != TypeKind::Void;
+        let (mut before, mut body) = (String::new(), Vec::new());
+
+        let mut forward = |condition: &str, callee: &str, arguments: &[String]| {
+            let call = text::call(callee, arguments);
+            let leave =
+                if returns { format!("return {call};") } else { format!("{call};\nreturn;") };
+            let mut block = leave;
+            if let Some(last) = names.last().filter(|_| signature.variadic) {
+                block = format!("cw_size cw_words[4];\nEXTRAS({last}, cw_words);\n{block}");
+            }
+            body.push(format!("if ({condition}) {{\n{}\n}}", text::indent(&block)));
+        };
+        if let Some(symbol) = real {
+            let words = (0..4).map(|index| format!("cw_words[{index}]"));
+            let extras = words.filter(|_| signature.variadic && !names.is_empty());
+            let arguments: Vec<String> = names.iter().cloned().chain(extras).collect();
+            forward("!cw_running", &format!("REAL({defined}, \"{symbol}\")"), &arguments);
+        }
+        if function.body == Body::Intrinsic(Intrinsic::Longjmp) {
+            before = format!("\nvoid cw_real_{name}(void *, int) CW_SYMBOL(\"{name}\");\n");
+            forward(&format!("cw_was_set({})", names.first()?), &format!("cw_real_{name}"), &names);
+        }
+        if !is_scripted {
+            body.push(format!("cw_unexpected(\"{}\");", function.name));
+            return Some(before + &definition(&format!("{storage}{head}"), &body));
+        }
+
+        let (mut declared, mut passed, mut compared) = (Vec::new(), Vec::new(), Vec::new());
+        body.push(format!("CALLED({name});"));
+        let writes = demand.writing.contains(name);
+        body.extend(writes.then(|| "WRITES();".into()));
+        for (&ty, parameter) in signature.parameters.iter().zip(&names) {
+            let helper = match self.program.types[ty].scalar() {
+                Some(Scalar::Int(_)) => "INT_ARGUMENT",
+                Some(Scalar::Float(_)) => "FLOAT_ARGUMENT",
+                Some(Scalar::Pointer) => "POINTER_ARGUMENT",
+                None => continue,
+            };
+            declared.push(self.declare(ty, parameter)?);
+            passed.push(parameter.clone());
+            compared.push(format!("{helper}({parameter});"));
+            let pointee =
+                self.program.types[ty].pointee().map(|pointee| &self.program.types[pointee]);
+            if writes && pointee.is_some_and(|pointee| pointee.signature().is_none()) {
+                body.push(format!("WRITES_THROUGH({parameter});"));
+            }
+        }
+        if let Some(last) =
+            names.last().filter(|_| writes && signature.variadic && demand.writes_extras)
+        {
+            body.push(format!("WRITES_THROUGH_EXTRAS({last});"));
+        }
+        let expect = format!("expect_{name}");
+        let answer = text::call(&expect, &passed);
+        if function.never_returns || function.body != Body::Stub {
+            body.extend([answer + ";", "cw_longjmp(cw_left);".into()]);
+        } else {
+            body.push(if returns { format!("return *{answer};") } else { answer + ";" });
+        }
+        declared.extend(declared.is_empty().then(|| "void".into()));
+        let expect = text::call(&expect, &declared);
+        let expect = if returns {
+            compared.push("return RESULT();".into());
+            self.declare_pointer(signature.result, &expect)
+        } else {
+            format!("void {expect}")
+        };
+        before += &definition(&format!("static {expect}"), &compared);
+        Some(before + &definition(&format!("{storage}{head}"), &body))
+    }
+}
+
+struct Stub<'a> {
+    id: FunctionId,
+    /// As scripts call it.
+    name: &'a str,
+    /// The name of its C function.
+    defined: String,
+    storage: &'static str,
+    /// The library's symbol, if the stub takes that over for the whole program.
+    real: Option<&'a String>,
+}
+
+/// A function's definition, after a blank line.
+pub fn definition(head: &str, body: &[String]) -> String {
+    let body: String = body.iter().map(|statement| text::indent(statement) + "\n").collect();
+    format!("\n{head}\n{{\n{body}}}\n")
+}

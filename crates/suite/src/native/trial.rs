@@ -1,0 +1,171 @@
+//! One toolchain's build of a suite, without the blocks that it cannot compile.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use super::toolchain::{Mode, Toolchain};
+use super::{Build, Confirmation, Probes, Verdict, run};
+use crate::file::{Harness, Layout};
+use crate::{Block, Style, Writer, text};
+
+pub const SUITE: &str = "casewright_suite.c";
+pub const PROGRAM: &str = "casewright_suite";
+
+const BUILD_TIME: Duration = Duration::from_secs(1800);
+
+/// Each attempt but the last removes at least one cause of failure.
+const ATTEMPTS: usize = 8;
+
+pub struct Trial<'a> {
+    pub writer: &'a Writer<'a>,
+    pub blocks: &'a [Block],
+    pub build: &'a Build<'a>,
+    pub toolchain: &'a Toolchain,
+}
+
+impl Trial<'_> {
+    /// An error is a cause that no block is to blame for.
+    pub fn outcome(&self) -> Result<Confirmation, String> {
+        let scratch = tempfile::tempdir().map_err(|cause| format!("no scratch folder: {cause}"))?;
+        let mut outcome = Confirmation {
+            verdicts: vec![Verdict::Passed; self.blocks.len()],
+            ..Confirmation::default()
+        };
+        let mut flags = self.toolchain.usable(self.build.flags);
+        let mut probes = self.build.probes.filter(|_| self.toolchain.probed);
+        let mut order: Vec<usize> = (0..self.blocks.len()).collect();
+        // A crash restarts the program, which must not happen between steps.
+        order.sort_by_key(|&index| self.blocks[index].stateful);
+
+        let mut cause = String::new();
+        for _ in 0..ATTEMPTS {
+            let (layout, errors) = self.compile(scratch.path(), &order, &flags, probes)?;
+            let Some(errors) = errors else {
+                if !matches!(self.toolchain.mode, Mode::SyntaxOnly) {
+                    let probe_variable = probes.map(|probes| probes.variable);
+                    let runs = run::Runs {
+                        toolchain: self.toolchain,
+                        folder: scratch.path(),
+                        layout: &layout,
+                        probe_variable,
+                    };
+                    for (&index, verdict) in order.iter().zip(runs.verdicts()?) {
+                        outcome.verdicts[index] = verdict;
+                    }
+                    outcome.probes = probes.map(|_| runs.probes());
+                }
+                return Ok(outcome);
+            };
+            cause = first_error(&errors).replace(&format!("{}/", scratch.path().display()), "");
+            let flag_count = flags.len();
+            flags.retain(|flag| !is_refused(flag, &errors));
+            if flags.len() < flag_count {
+                continue;
+            }
+            let blamed = self.blame(&errors, &layout, &order);
+            if blamed.is_empty() {
+                if probes.take().is_none() {
+                    break;
+                }
+                outcome.skipped.push(format!("probes: {cause}"));
+            }
+            for (index, error) in blamed {
+                outcome.verdicts[index].add(Verdict::DoesNotCompile(error));
+            }
+            order.retain(|&index| outcome.verdicts[index] == Verdict::Passed);
+        }
+        Err(format!("the suite does not build: {cause}"))
+    }
+
+    /// The suite that was compiled, and the compiler's complaints if it failed.
+    fn compile(
+        &self,
+        folder: &Path,
+        order: &[usize],
+        flags: &[String],
+        probes: Option<Probes>,
+    ) -> Result<(Layout, Option<String>), String> {
+        let write = |name: &str, bytes: &[u8]| {
+            let path = folder.join(name);
+            fs::write(&path, bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
+            Ok::<_, String>(path)
+        };
+        let directory = std::path::absolute(Path::new(".").join(self.build.directory))
+            .map_err(|cause| cause.to_string())?;
+        let source = directory.join(self.build.source);
+        let mut command = Command::new(&self.toolchain.compiler);
+        command.current_dir(&directory).env("LC_ALL", "C").env("TMPDIR", folder);
+        command.args(flags).args(&self.toolchain.flags).args(["-w", "-pipe"]);
+        let included = match probes {
+            Some(probes) => {
+                command.arg("-iquote").arg(source.parent().unwrap_or(&directory));
+                command.arg(write("casewright_probes.c", probes.runtime.as_bytes())?);
+                write("casewright_probed.c", probes.source)?
+            }
+            None => source,
+        };
+        let include = included.to_string_lossy().into_owned();
+        let style = Style { include, linked: !self.build.linked.is_empty(), ..Style::default() };
+        let blocks: Vec<&Block> = order.iter().map(|&index| &self.blocks[index]).collect();
+        let layout = self.writer.lay_out(&blocks, &style, Harness::Confirming(order));
+        command.arg(write(SUITE, layout.text.as_bytes())?).args(self.build.linked);
+        command.args(["-lm", "-o"]).arg(folder.join(PROGRAM));
+        let output =
+            confine::run_trusted(command, BUILD_TIME).map_err(|cause| cause.to_string())?;
+        let errors =
+            (!output.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned());
+        Ok((layout, errors))
+    }
+
+    /// The blocks that the compiler's or the linker's errors are about.
+    fn blame(&self, errors: &str, layout: &Layout, order: &[usize]) -> Vec<(usize, String)> {
+        let mut blamed = Vec::new();
+        let mut error = "";
+        for line in errors.lines() {
+            if let Some((_, message)) = line.split_once("error: ") {
+                error = message;
+            } else if let Some((_, rest)) = line.split_once("undefined reference to `") {
+                let symbol = rest.trim_end_matches('\'');
+                let names_it = |index: &&usize| {
+                    self.blocks[**index]
+                        .statements()
+                        .flat_map(text::identifiers)
+                        .any(|name| name == symbol)
+                };
+                blamed.extend(
+                    order
+                        .iter()
+                        .filter(names_it)
+                        .map(|&index| (index, format!("{symbol} is not defined"))),
+                );
+                continue;
+            } else if !line.contains("note: in expansion of macro") {
+                continue;
+            }
+            if let Some((position, _)) =
+                run::position(line).and_then(|number| layout.locate(number))
+            {
+                blamed.push((order[position], error.into()));
+            }
+        }
+        blamed
+    }
+}
+
+/// Whether the compiler's driver says that it does not know `flag`.
+fn is_refused(flag: &str, errors: &str) -> bool {
+    const COMPLAINTS: &[&str] =
+        &["unknown argument", "unrecognized", "unsupported", "invalid value"];
+    let quoted = format!("'{flag}'");
+    let complains =
+        |line: &str| line.contains(&quoted) && COMPLAINTS.iter().any(|words| line.contains(words));
+    flag.starts_with('-') && errors.lines().any(complains)
+}
+
+fn first_error(errors: &str) -> &str {
+    let is_cause =
+        |line: &&str| line.to_lowercase().contains("error") || line.contains("undefined reference");
+    errors.lines().find(is_cause).or(errors.lines().last()).unwrap_or("the compiler was stopped")
+}
