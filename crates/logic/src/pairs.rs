@@ -13,35 +13,47 @@ pub enum Independence {
     Masking,
 }
 
-/// Three-valued evaluation that also finds whether `condition` may still decide the result.
-fn influence(expr: &Expr, vector: &[Option<bool>], condition: usize) -> (Option<bool>, bool) {
+/// Three-valued evaluation that also appends the conditions which may still decide the result.
+fn influencers(expr: &Expr, vector: &[Option<bool>], found: &mut Vec<usize>) -> Option<bool> {
     match expr {
-        Expr::Condition(index) => (vector[*index], *index == condition),
-        Expr::Constant(value) => (Some(*value), false),
-        Expr::Not(inner) => {
-            let (value, decides) = influence(inner, vector, condition);
-            (value.map(|value| !value), decides)
+        Expr::Condition(index) => {
+            found.push(*index);
+            vector[*index]
         }
+        Expr::Constant(value) => Some(*value),
+        Expr::Not(inner) => influencers(inner, vector, found).map(|value| !value),
         Expr::And(parts) | Expr::Or(parts) => {
-            let dominant = matches!(expr, Expr::Or(_));
-            let (mut value, mut decides, mut masked) = (Some(!dominant), false, false);
+            let (dominant, first) = (matches!(expr, Expr::Or(_)), found.len());
+            let mut value = Some(!dominant);
             for part in parts {
-                let (part_value, part_decides) = influence(part, vector, condition);
-                decides |= part_decides;
-                masked |= !part_decides && part_value == Some(dominant);
+                let start = found.len();
+                let part_value = influencers(part, vector, found);
+                match (value == Some(dominant), part_value == Some(dominant)) {
+                    (true, true) => found.truncate(first),
+                    (true, false) => found.truncate(start),
+                    (false, true) => drop(found.drain(first..start)),
+                    (false, false) => {}
+                }
                 if value != Some(dominant) && part_value != Some(!dominant) {
                     value = part_value;
                 }
             }
-            (value, decides && !masked)
+            value
         }
     }
 }
 
 impl Decision {
+    /// The conditions, in order, that no condition known in `prefix` masks.
+    pub fn deciders(&self, prefix: &[Option<bool>]) -> Vec<usize> {
+        let mut found = Vec::new();
+        influencers(self.expr(), prefix, &mut found);
+        found
+    }
+
     /// Whether no condition known in `prefix` masks `condition`.
     pub fn may_decide(&self, prefix: &[Option<bool>], condition: usize) -> bool {
-        influence(self.expr(), prefix, condition).1
+        self.deciders(prefix).contains(&condition)
     }
 
     /// Whether `condition` is observed in a whole `vector`, and nothing masks it.

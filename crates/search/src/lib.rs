@@ -3,5 +3,20 @@
 //! This crate knows nothing of files, C text or reports.
 
 mod api;
+mod archive;
+mod campaign;
+mod feedback;
+mod findings;
+mod ledger;
+mod misses;
+mod repair;
+mod replay;
+mod scenario;
+mod search;
+mod select;
+mod simplify;
+mod strategy;
+mod values;
 
 pub use api::*;
+pub use campaign::generate;

@@ -1,0 +1,200 @@
+//! What is still wanted of a file: the account that all of its entries share.
+
+use ir::*;
+use logic::Vector;
+
+use crate::Options;
+
+/// Something that a run can hit. The first numbers are the program's branches, cases and
+/// statements; a [`Feedback`](crate::feedback::Feedback) numbers more of its own after them.
+pub type Goal = usize;
+
+pub fn branch_goal(condition: ConditionId, value: bool) -> Goal {
+    2 * condition.index() + usize::from(value)
+}
+
+pub fn first_case(program: &Program) -> Goal {
+    2 * program.conditions.len()
+}
+
+pub fn first_statement(program: &Program) -> Goal {
+    first_case(program) + program.cases.len()
+}
+
+pub fn plain_goals(program: &Program) -> usize {
+    first_statement(program) + program.statements.len()
+}
+
+/// `None` for a vector, which has no fixed number.
+pub fn plain_goal(program: &Program, event: &Event) -> Option<Goal> {
+    match *event {
+        Event::Branch(condition, value) => Some(branch_goal(condition, value)),
+        Event::Case(case) => Some(first_case(program) + case.index()),
+        Event::Statement(statement) => Some(first_statement(program) + statement.index()),
+        Event::Vector(..) => None,
+    }
+}
+
+pub fn plain_event(program: &Program, goal: Goal) -> Event {
+    if let Some(index) = goal.checked_sub(first_statement(program)) {
+        Event::Statement(StatementId::new(index))
+    } else if let Some(index) = goal.checked_sub(first_case(program)) {
+        Event::Case(CaseId::new(index))
+    } else {
+        Event::Branch(ConditionId::new(goal / 2), goal % 2 == 1)
+    }
+}
+
+/// The progress of one decision towards MC/DC.
+#[derive(Clone, Debug, Default)]
+pub struct Pairing {
+    known: Vec<Vector>,
+    /// Prefixes, and single values of conditions, that are proved never to occur.
+    impossible: Vec<Vector>,
+    unpaired: Vec<bool>,
+}
+
+fn extends(vector: &Vector, prefix: &Vector) -> bool {
+    prefix.iter().zip(vector).all(|(wanted, value)| wanted.is_none() || wanted == value)
+}
+
+impl Pairing {
+    pub fn unpaired(&self) -> usize {
+        self.unpaired.iter().filter(|&&unpaired| unpaired).count()
+    }
+
+    fn has_partner(&self, logic: &logic::Decision, prefix: &Vector, condition: usize) -> bool {
+        self.known.iter().any(|other| {
+            other[condition] != prefix[condition]
+                && logic::Decision::agree_apart_from(other, prefix, condition)
+                && logic.decides(other, condition)
+        })
+    }
+
+    /// Whether a run through `prefix` could help a condition to its pair. A wide decision has too
+    /// many vectors to collect, so past a quota only partners of known ones count.
+    pub fn wants(&self, logic: &logic::Decision, prefix: &Vector) -> bool {
+        let roomy = self.known.len() < 32 + 4 * logic.conditions();
+        let first_of_its_kind =
+            |condition: usize| !self.known.iter().any(|known| logic.decides(known, condition));
+        let helps = |&condition: &usize| {
+            self.unpaired[condition]
+                && (roomy
+                    || self.has_partner(logic, prefix, condition)
+                    || prefix[condition].is_some() && first_of_its_kind(condition))
+        };
+        !self.impossible.iter().any(|impossible| extends(prefix, impossible))
+            && !self.known.iter().any(|known| extends(known, prefix))
+            && logic.deciders(prefix).iter().any(helps)
+    }
+
+    pub fn add(&mut self, logic: &logic::Decision, vector: &Vector) {
+        if self.wants(logic, vector) {
+            for condition in logic.deciders(vector) {
+                self.unpaired[condition] &= !self.has_partner(logic, vector, condition);
+            }
+            self.known.push(vector.clone());
+        }
+    }
+
+    /// Takes in a proof about this decision.
+    pub fn exclude(&mut self, program: &Program, event: &Event) {
+        match event {
+            Event::Vector(_, prefix) => self.impossible.push(prefix.clone()),
+            Event::Branch(condition, value) => {
+                let Condition { decision, index, .. } = program.conditions[*condition];
+                if index < self.unpaired.len() && !program.decisions[decision].logic.is_held(index)
+                {
+                    let mut pattern = vec![None; self.unpaired.len()];
+                    pattern[index] = Some(*value);
+                    self.impossible.push(pattern);
+                    self.unpaired[index] = false;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn decision_of(program: &Program, event: &Event) -> Option<DecisionId> {
+    match event {
+        Event::Vector(decision, _) => Some(*decision),
+        Event::Branch(condition, _) => Some(program.conditions[*condition].decision),
+        _ => None,
+    }
+}
+
+#[derive(Clone)]
+pub struct Ledger<'p> {
+    pub program: &'p Program,
+    pub open: Vec<bool>,
+    pub pairings: Table<DecisionId, Pairing>,
+}
+
+impl<'p> Ledger<'p> {
+    /// `counted` marks the functions whose obligations count.
+    pub fn new(program: &'p Program, options: &Options, counted: &Table<FunctionId, bool>) -> Self {
+        let open = (0..plain_goals(program))
+            .map(|goal| counted[program.site(&plain_event(program, goal)).function]);
+        let pairing = |decision: &Decision| {
+            let wanted = options.criterion == Criterion::Mcdc
+                && decision.conditions.len() > 1
+                && counted[decision.site.function];
+            Pairing {
+                unpaired: vec![true; if wanted { decision.conditions.len() } else { 0 }],
+                ..Pairing::default()
+            }
+        };
+        let mut ledger = Self {
+            program,
+            open: open.collect(),
+            pairings: program.decisions.iter().map(pairing).collect(),
+        };
+        ledger.cover(&options.covered);
+        ledger
+    }
+
+    pub fn wants(&self, event: &Event) -> bool {
+        match event {
+            Event::Vector(id, vector) => {
+                self.pairings[*id].unpaired() > 0
+                    && self.pairings[*id].wants(&self.program.decisions[*id].logic, vector)
+            }
+            _ => plain_goal(self.program, event).is_some_and(|goal| self.open[goal]),
+        }
+    }
+
+    pub fn cover(&mut self, coverage: &Coverage) {
+        for event in coverage {
+            match (event, plain_goal(self.program, event)) {
+                (_, Some(goal)) => self.open[goal] = false,
+                (Event::Vector(id, vector), _) if self.pairings[*id].unpaired() > 0 => {
+                    self.pairings[*id].add(&self.program.decisions[*id].logic, vector);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn exclude(&mut self, event: &Event) {
+        if let Some(goal) = plain_goal(self.program, event) {
+            self.open[goal] = false;
+        }
+        if let Some(decision) = decision_of(self.program, event) {
+            self.pairings[decision].exclude(self.program, event);
+        }
+    }
+
+    /// How many obligations each function has left.
+    pub fn left(&self) -> Table<FunctionId, usize> {
+        let program = self.program;
+        let mut left: Table<FunctionId, usize> = program.functions.iter().map(|_| 0).collect();
+        for goal in (0..self.open.len()).filter(|&goal| self.open[goal]) {
+            left[program.site(&plain_event(program, goal)).function] += 1;
+        }
+        for (id, pairing) in self.pairings.entries() {
+            left[program.decisions[id].site.function] += pairing.unpaired();
+        }
+        left
+    }
+}

@@ -1,0 +1,114 @@
+//! The strategies, and the schedule that shares an entry's work among them.
+
+mod avm;
+mod bounded;
+mod concolic;
+mod mutation;
+mod operands;
+mod proofs;
+
+use crate::Strategy;
+use crate::archive::Seed;
+use crate::search::{MILLISECOND, Search, Work};
+
+/// One way to make progress. A strategy has one or several.
+pub trait Tactic<'a> {
+    /// Does a small piece of work. Returns false if there is none until the archive changes.
+    fn step(&mut self, search: &mut Search<'a>) -> bool;
+}
+
+struct Runner<'a> {
+    tactic: Box<dyn Tactic<'a> + 'a>,
+    /// Its claim on the work, before what it achieves is counted.
+    share: f64,
+    /// It waits until the search has gone this long without closing a goal.
+    patience: Work,
+    /// Work done, scaled by its claim at the time. Whoever has the least goes next.
+    clock: f64,
+    /// Goals closed and work done, with the past fading.
+    record: (f64, f64),
+    /// The archive's state when it last had nothing to do.
+    idle_at: Option<(u64, usize, usize)>,
+}
+
+const DEFAULT: &[Strategy] = &[
+    Strategy::Mutation,
+    Strategy::Concolic,
+    Strategy::Avm,
+    Strategy::Intervals,
+    Strategy::Bounded,
+];
+
+fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
+    fn runner<'a>(tactic: impl Tactic<'a> + 'a, share: f64, patience: Work) -> Runner<'a> {
+        Runner {
+            tactic: Box::new(tactic),
+            share,
+            patience,
+            clock: 0.0,
+            record: (0.0, 0.0),
+            idle_at: None,
+        }
+    }
+    let tactics = |strategy: &Strategy| match strategy {
+        Strategy::Mutation => vec![
+            runner(operands::Operands::default(), 3.0, 0),
+            runner(mutation::Havoc::default(), 3.0, 0),
+        ],
+        Strategy::Avm => vec![runner(avm::Avm::default(), 0.7, 0)],
+        Strategy::Concolic => vec![
+            runner(concolic::Aimed::local(), 6.0, 0),
+            runner(concolic::Explorer::default(), 2.0, 0),
+            runner(concolic::Detours::default(), 2.0, 0),
+            runner(concolic::Aimed::complete(), 2.0, 20 * MILLISECOND),
+        ],
+        Strategy::Intervals => vec![runner(proofs::Proofs::new(false), 2.0, MILLISECOND)],
+        Strategy::Bounded => vec![
+            runner(proofs::Proofs::new(true), 3.0, 8 * MILLISECOND),
+            runner(bounded::WholeCall::default(), 1.5, 40 * MILLISECOND),
+        ],
+        _ => Vec::new(),
+    };
+    (if chosen.is_empty() { DEFAULT } else { chosen }).iter().flat_map(tactics).collect()
+}
+
+/// Searches until nothing is open, the budget is spent, or nothing has been closed for `patience`.
+pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
+    let mut runners = runners(&search.context.options.strategies);
+    if search.archive.corpus.is_empty() {
+        search.attempt(&Seed::default(), &[]);
+    }
+    let mut progress_at = search.spent;
+    while search.has_open_goals() && !search.exhausted() && search.spent - progress_at < patience {
+        let state = (search.archive.serial, search.archive.corpus.len(), search.closed);
+        let stalled = search.spent - progress_at;
+        let now = runners
+            .iter()
+            .filter(|r| r.idle_at.is_none() && r.patience == 0)
+            .map(|r| r.clock)
+            .reduce(f64::min);
+        let awake = runners.iter_mut().filter(|runner| runner.idle_at != Some(state));
+        let order = |runner: &Runner| (runner.patience > stalled, runner.clock);
+        let Some(runner) =
+            awake.min_by(|a, b| order(a).partial_cmp(&order(b)).expect("clocks are numbers"))
+        else {
+            break;
+        };
+
+        let (spent, closed) = (search.spent, search.closed);
+        runner.idle_at = (!runner.tactic.step(search)).then_some(state);
+        search.spent += 300;
+        let (work, gain) = ((search.spent - spent) as f64, (search.closed - closed) as f64);
+        let fading = (-work / (20 * MILLISECOND) as f64).exp();
+        runner.record = (runner.record.0 * fading + gain, runner.record.1 * fading + work);
+        let bonus =
+            1.0 + (runner.record.0 * MILLISECOND as f64 / (runner.record.1 + 1e5)).sqrt().min(3.0);
+        // Time spent waiting earns no credit.
+        runner.clock = runner.clock.max(now.unwrap_or(0.0)) + work / (runner.share * bonus);
+        if gain > 0.0 {
+            progress_at = search.spent;
+        }
+    }
+}
+
+pub use concolic::hunt_faults;

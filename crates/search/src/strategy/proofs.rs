@@ -1,0 +1,124 @@
+//! Closing goals by proof: with intervals, which cost microseconds, or with the solver.
+
+use ir::*;
+use prove::{Prover, Scope, Verdict};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Tactic;
+use crate::ledger::Goal;
+use crate::search::{MILLISECOND, Search, Work};
+
+const BATCH: usize = 8;
+
+pub struct Proofs<'a> {
+    with_solver: bool,
+    provers: FxHashMap<FunctionId, Prover<'a>>,
+    /// How often each goal has been tried.
+    tries: FxHashMap<Goal, u32>,
+    /// The functions in which something is proved, and so may have dead code.
+    fruitful: FxHashSet<FunctionId>,
+}
+
+impl<'a> Proofs<'a> {
+    pub fn new(with_solver: bool) -> Self {
+        Self {
+            with_solver,
+            provers: FxHashMap::default(),
+            tries: FxHashMap::default(),
+            fruitful: FxHashSet::default(),
+        }
+    }
+
+    /// The next goals to try, all in one function, and how often they have been tried.
+    fn batch(&mut self, search: &Search) -> Option<(Vec<Goal>, u32)> {
+        self.fruitful
+            .extend(search.proofs.iter().map(|proof| search.program.site(&proof.event).function));
+        let function = |goal: Goal| search.feedback.function(goal);
+        // A goal that some run has hit cannot be impossible. Each entry proves its own.
+        let approached = search
+            .archive
+            .witnesses
+            .iter()
+            .filter(|(_, witness)| witness.comparison.is_some())
+            .map(|(&goal, _)| goal);
+        let beyond = search.targets.iter().copied().filter(|&goal| {
+            !search.archive.witnesses.contains_key(&goal)
+                && (!self.with_solver
+                    || self.fruitful.contains(&function(goal))
+                    || function(goal) != search.entry)
+        });
+        let ours = |&goal: &Goal| {
+            function(goal) == search.entry || !search.context.entries.contains(&function(goal))
+        };
+        let tries = |goal: Goal| self.tries.get(&goal).copied().unwrap_or(0);
+        let goals: Vec<Goal> = approached
+            .chain(beyond)
+            .filter(|&goal| search.feedback.is_open(goal) && tries(goal) != u32::MAX)
+            .filter(ours)
+            .collect();
+        let first = *goals.iter().min_by_key(|&&goal| tries(goal))?;
+        let alike = goals
+            .into_iter()
+            .filter(|&goal| function(goal) == function(first) && tries(goal) == tries(first));
+        Some((alike.take(if tries(first) == 0 { BATCH } else { 1 }).collect(), tries(first)))
+    }
+}
+
+impl<'a> Tactic<'a> for Proofs<'a> {
+    fn step(&mut self, search: &mut Search<'a>) -> bool {
+        search.spent += 20 * search.targets.len() as Work;
+        let Some((mut goals, tries)) = self.batch(search) else { return false };
+        let (context, function) = (search.context, search.feedback.function(goals[0]));
+        goals.iter().for_each(|&goal| _ = self.tries.insert(goal, u32::MAX));
+        goals.retain(|&goal| {
+            search
+                .feedback
+                .event(goal)
+                .is_some_and(|event| !search.lore.unprovable.contains(&(event, self.with_solver)))
+        });
+        let events: Vec<Event> =
+            goals.iter().filter_map(|&goal| search.feedback.event(goal)).collect();
+        if events.is_empty() {
+            return true;
+        }
+        let size =
+            search.program.functions[function].code().map_or(0, |code| code.insts.len()) as Work;
+        let prover = self.provers.entry(function).or_insert_with(|| {
+            search.spent += MILLISECOND / 4 + 3_000 * size;
+            let scope = if context.entries.contains(&function) {
+                Scope::AnyCaller
+            } else {
+                Scope::Entries(&context.entries)
+            };
+            Prover::new(context.program, function, scope)
+        });
+
+        let work = (40_000u64 << (2 * tries).min(10)).min(search.budget / 400) as u32;
+        let verdicts = match self.with_solver.then(|| search.take_solver()).flatten() {
+            Some(mut solver) => {
+                let verdicts = prover.prove_all(&events, &mut solver, search.effort(work));
+                search.keep_solver(solver);
+                search.spent += MILLISECOND * (4 + 2 * events.len() as Work);
+                verdicts
+            }
+            None => events
+                .iter()
+                .map(|event| {
+                    prover.prove_by_intervals(event).map_or(Verdict::Possible, Verdict::Proved)
+                })
+                .collect(),
+        };
+        for ((goal, event), verdict) in goals.into_iter().zip(events).zip(verdicts) {
+            search.spent += 30_000 + 100 * size;
+            match verdict {
+                Verdict::Proved(proof) => search.accept_proof(goal, proof),
+                Verdict::Possible => _ = search.lore.unprovable.insert((event, self.with_solver)),
+                Verdict::Unknown => {
+                    search.spent += 300 * Work::from(work);
+                    self.tries.insert(goal, if tries < 4 { tries + 1 } else { u32::MAX });
+                }
+            }
+        }
+        true
+    }
+}
