@@ -5,9 +5,13 @@
 mod api;
 mod archive;
 mod campaign;
+mod entry;
+mod explain;
 mod feedback;
 mod findings;
+mod formula_text;
 mod ledger;
+mod linear;
 mod misses;
 mod repair;
 mod replay;
@@ -20,3 +24,4 @@ mod values;
 
 pub use api::*;
 pub use campaign::generate;
+pub use explain::{Explained, Explanation, Part, explain};

@@ -8,7 +8,7 @@ use std::collections::{HashSet, VecDeque};
 use ir::*;
 use vm::Statics;
 
-use crate::campaign::Entry;
+use crate::entry::Entry;
 use crate::ledger::Ledger;
 use crate::replay::Replayer;
 use crate::search::{Context, MILLISECOND, Work};

@@ -191,6 +191,16 @@ impl<'a> Search<'a> {
         self.archive.offer(&self.machine, &self.feedback, &run, usable)
     }
 
+    /// The last run, a child of `parent`, as something to go on from though the archive did not keep it.
+    pub fn last_seed(&self, parent: &Seed) -> Seed {
+        Seed {
+            input: self.machine.input(),
+            reads: self.machine.reads().to_vec(),
+            steps: parent.steps,
+            failure: None,
+        }
+    }
+
     fn hits_open_goal(&self) -> bool {
         self.feedback.hit.iter().any(|&goal| self.feedback.is_open(goal))
     }

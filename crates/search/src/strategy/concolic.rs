@@ -62,6 +62,11 @@ impl Traced {
         }
     }
 
+    /// The goals, with those of the first `prefix` constraints that they can affect.
+    pub fn slice(&mut self, prefix: usize, goals: &[Term]) -> Vec<Term> {
+        self.path.slice(&self.trace.terms, prefix, goals)
+    }
+
     fn negation(&mut self, index: usize) -> Term {
         self.trace.terms.not(self.trace.constraints[index].holds)
     }
@@ -93,7 +98,7 @@ impl Traced {
         work: u32,
     ) -> Answer {
         let Some(mut solver) = search.take_solver() else { return Answer::Unknown };
-        let slice = self.path.slice(&self.trace.terms, prefix, goals);
+        let slice = self.slice(prefix, goals);
         let answer = solver.check(&self.trace.terms, &slice, search.effort(work));
         search.keep_solver(solver);
         search.spent +=
@@ -103,7 +108,7 @@ impl Traced {
     }
 
     /// The few moments at which a goal is best attempted: the nearest, the last and the first.
-    fn chances(&self, goal: Goal) -> Vec<Miss> {
+    pub fn chances(&self, goal: Goal) -> Vec<Miss> {
         let all = || self.misses.iter().filter(|miss| miss.goal == goal);
         let nearest = all().min_by(|a, b| a.distance.total_cmp(&b.distance));
         let mut chances: Vec<Miss> =

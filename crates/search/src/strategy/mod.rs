@@ -2,10 +2,18 @@
 
 mod avm;
 mod bounded;
+mod chaining;
 mod concolic;
+mod genetic;
 mod mutation;
 mod operands;
+mod partition;
+mod programming;
 mod proofs;
+mod ranges;
+
+pub use concolic::hunt_faults;
+pub use partition::{Partition, value_at};
 
 use crate::Strategy;
 use crate::archive::Seed;
@@ -37,6 +45,11 @@ const DEFAULT: &[Strategy] = &[
     Strategy::Avm,
     Strategy::Intervals,
     Strategy::Bounded,
+    Strategy::Chaining,
+    Strategy::Genetic,
+    Strategy::Linear,
+    Strategy::Relaxation,
+    Strategy::Partition,
 ];
 
 fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
@@ -62,12 +75,21 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
             runner(concolic::Detours::default(), 2.0, 0),
             runner(concolic::Aimed::complete(), 2.0, 20 * MILLISECOND),
         ],
-        Strategy::Intervals => vec![runner(proofs::Proofs::new(false), 2.0, MILLISECOND)],
+        Strategy::Intervals => vec![
+            runner(proofs::Proofs::new(false), 2.0, MILLISECOND),
+            runner(ranges::Ranges::default(), 0.3, 60 * MILLISECOND),
+        ],
         Strategy::Bounded => vec![
             runner(proofs::Proofs::new(true), 3.0, 8 * MILLISECOND),
             runner(bounded::WholeCall::default(), 1.5, 40 * MILLISECOND),
         ],
-        _ => Vec::new(),
+        Strategy::Chaining => vec![runner(chaining::Chaining::default(), 1.0, 0)],
+        Strategy::Genetic => vec![runner(genetic::Genetic::default(), 1.0, 5 * MILLISECOND)],
+        Strategy::Relaxation => {
+            vec![runner(programming::Programming::relaxation(), 0.3, 60 * MILLISECOND)]
+        }
+        Strategy::Linear => vec![runner(programming::Programming::linear(), 0.3, 30 * MILLISECOND)],
+        Strategy::Partition => vec![runner(Partition::default(), 0.2, 100 * MILLISECOND)],
     };
     (if chosen.is_empty() { DEFAULT } else { chosen }).iter().flat_map(tactics).collect()
 }
@@ -110,5 +132,3 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         }
     }
 }
-
-pub use concolic::hunt_faults;

@@ -13,6 +13,11 @@ const LARGEST_DICTIONARY: usize = 512;
 
 #[derive(Default)]
 pub struct Havoc {
+    mutator: Mutator,
+}
+
+#[derive(Default)]
+pub struct Mutator {
     /// Constants of the code that the entry reaches.
     dictionary: Vec<(Scalar, Word)>,
     texts: Vec<Vec<u8>>,
@@ -21,9 +26,6 @@ pub struct Havoc {
 
 impl Tactic<'_> for Havoc {
     fn step(&mut self, search: &mut Search) -> bool {
-        if !std::mem::replace(&mut self.prepared, true) {
-            self.prepare(search);
-        }
         let aimed = if search.rng.u8(..3) > 0 { search.pick_witness() } else { None };
         let (mut seed, horizon) = match aimed {
             Some((_, witness)) => (witness.seed, witness.reads),
@@ -44,7 +46,7 @@ impl Tactic<'_> for Havoc {
         while search.spent < end && !seed.reads.is_empty() {
             changes.clear();
             for _ in 0..[1, 1, 1, 2, 2, 3, 5, 8][search.rng.usize(..8)] {
-                self.mutate(search, &seed, horizon, &mut changes);
+                self.mutator.mutate(search, &seed, horizon, &mut changes);
             }
             if let Some(better) =
                 search.attempt(&seed, &changes).filter(|better| better.failure.is_none())
@@ -56,7 +58,7 @@ impl Tactic<'_> for Havoc {
     }
 }
 
-impl Havoc {
+impl Mutator {
     fn prepare(&mut self, search: &mut Search) {
         let program = search.program;
         let (mut pending, mut seen, mut constants) =
@@ -113,7 +115,20 @@ impl Havoc {
         }
     }
 
-    fn mutate(&self, search: &mut Search, seed: &Seed, horizon: usize, changes: &mut Input) {
+    /// Adds a random change to one of the first `horizon` places that `seed` reads.
+    pub fn mutate(
+        &mut self,
+        search: &mut Search,
+        seed: &Seed,
+        horizon: usize,
+        changes: &mut Input,
+    ) {
+        if !std::mem::replace(&mut self.prepared, true) {
+            self.prepare(search);
+        }
+        if seed.reads.is_empty() {
+            return;
+        }
         let index = pick_read(search, &seed.reads[..horizon.clamp(1, seed.reads.len())]);
         let read = seed.reads[index];
         let slot = search.machine.shape().slots[read.slot];

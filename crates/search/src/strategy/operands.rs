@@ -68,8 +68,8 @@ impl Tactic<'_> for Operands {
     }
 }
 
-/// Tries single changes that may turn the missed comparison.
-pub fn flip(search: &mut Search, seed: &Seed, miss: &Miss) {
+/// Tries single changes until one turns the missed comparison, and says whether the last did.
+pub fn flip(search: &mut Search, seed: &Seed, miss: &Miss) -> bool {
     let reads = &seed.reads[..seed.reads.len().min(miss.at.reads as usize)];
     let changes = match miss.comparison.ty {
         Scalar::Pointer => redirections(search, seed, miss),
@@ -84,12 +84,10 @@ pub fn flip(search: &mut Search, seed: &Seed, miss: &Miss) {
         }
     };
     search.spent += 8 * reads.len() as u64;
-    for change in changes {
+    changes.into_iter().any(|change| {
         search.attempt(seed, &[change]);
-        if search.feedback.counters[miss.goal].hits > miss.hits {
-            break;
-        }
-    }
+        search.feedback.counters[miss.goal].hits > miss.hits
+    })
 }
 
 /// Makes a slot that holds one of two compared pointers equal to the other, or different.

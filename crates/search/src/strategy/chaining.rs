@@ -1,0 +1,132 @@
+//! The chaining approach (Ferguson and Korel). Where a goal's distance is flat, its operands were
+//! settled earlier: find the statements that define them, and steer through or around those.
+
+use std::collections::BTreeSet;
+
+use ir::*;
+
+use super::concolic::Agenda;
+use super::{Tactic, operands};
+use crate::archive::Seed;
+use crate::feedback::Miss;
+use crate::ledger::Goal;
+use crate::search::{Search, Work};
+
+/// How many definitions deep a chain goes.
+const DEPTH: usize = 4;
+/// The most times that one comparison is turned in a row, as in a loop over an array.
+const LONGEST_CHAIN: usize = 96;
+
+#[derive(Default)]
+pub struct Chaining {
+    agenda: Agenda,
+}
+
+impl Tactic<'_> for Chaining {
+    fn step(&mut self, search: &mut Search) -> bool {
+        let Some((goal, witness, _)) = self.agenda.next(search, false) else { return false };
+        let misses = search.misses_of(&witness.seed);
+        let Some(target) = misses.iter().rfind(|miss| miss.goal == goal) else { return true };
+        operands::flip(search, &witness.seed, target);
+        let Some(code) = search.program.functions[target.at.function].code() else { return true };
+        let (labels, callees) = influences(search.program, code, target.at.label);
+        search.spent += 20 * code.insts.len() as Work;
+
+        let matters = |miss: &&Miss| {
+            let inside = miss.at.function == target.at.function && labels.contains(&miss.at.label);
+            miss.at.fuel > target.at.fuel
+                && !search.feedback.is_vector(miss.goal)
+                && (inside || callees.contains(&miss.at.function))
+        };
+        let steps: BTreeSet<Goal> = misses.iter().filter(matters).map(|miss| miss.goal).collect();
+        for step in steps.into_iter().rev().take(12) {
+            steer(search, &witness.seed, step, goal);
+        }
+        true
+    }
+}
+
+/// Makes the run hit `step` at one more of its chances each time, while that leads no further from `goal`.
+fn steer(search: &mut Search, start: &Seed, step: Goal, goal: Goal) {
+    let mut seed = Seed { input: start.input.clone(), reads: start.reads.clone(), ..*start };
+    let mut passed = 0;
+    for _ in 0..LONGEST_CHAIN {
+        if !search.feedback.is_open(goal) || search.spent >= search.budget || passed > 3 {
+            return;
+        }
+        let misses = search.misses_of(&seed);
+        let before = search.feedback.distance(goal).unwrap_or(f64::INFINITY);
+        let Some(miss) = misses.iter().filter(|miss| miss.goal == step).nth(passed) else { return };
+        if operands::flip(search, &seed, miss)
+            && search.feedback.distance(goal).is_some_and(|after| after <= before)
+        {
+            seed = search.last_seed(&seed);
+        } else {
+            passed += 1;
+        }
+    }
+}
+
+fn operands_of(inst: &Inst) -> Vec<Operand> {
+    match *inst {
+        Inst::Copy { from: value, .. }
+        | Inst::Convert { value, .. }
+        | Inst::Store { value, .. }
+        | Inst::Switch { value, .. } => vec![value],
+        Inst::Int { left, right, .. }
+        | Inst::Float { left, right, .. }
+        | Inst::Compare { left, right, .. }
+        | Inst::Branch { left, right, .. } => vec![left, right],
+        _ => Vec::new(),
+    }
+}
+
+/// The comparisons that decide which definitions reach the one at `label`, and the functions that supply its operands.
+fn influences(
+    program: &Program,
+    code: &Code,
+    label: Label,
+) -> (BTreeSet<Label>, BTreeSet<FunctionId>) {
+    let (mut labels, mut callees) = (BTreeSet::new(), BTreeSet::new());
+    let (mut uses, mut seen) = (vec![label], BTreeSet::from([label]));
+    for _ in 0..DEPTH {
+        let used: Vec<&Inst> = uses.drain(..).map(|label| &code.insts[label as usize]).collect();
+        let registers: Vec<Source> =
+            used.iter().flat_map(|inst| operands_of(inst)).map(Operand::source).collect();
+        let loaded = |stored: AccessId| {
+            used.iter().any(|inst| matches!(inst, Inst::Load { access, .. } if *access == stored))
+        };
+        for (at, inst) in (0..).zip(&code.insts) {
+            let defines = match *inst {
+                Inst::Copy { to, .. }
+                | Inst::Int { to, .. }
+                | Inst::Float { to, .. }
+                | Inst::Compare { to, .. }
+                | Inst::Convert { to, .. }
+                | Inst::Load { to, .. } => registers.contains(&Source::Reg(to)),
+                Inst::Store { access, .. } => loaded(access),
+                Inst::Call { call }
+                    if code.calls[call]
+                        .result
+                        .is_some_and(|to| registers.contains(&Source::Reg(to))) =>
+                {
+                    callees.extend(program.callee(&code.calls[call]));
+                    true
+                }
+                _ => false,
+            };
+            if defines && seen.insert(at) {
+                uses.push(at);
+                // In source order, what guards a statement is the branches just before it.
+                let guards = (0..=at).rev().filter(|&at| {
+                    matches!(
+                        code.insts[at as usize],
+                        Inst::Branch { .. } | Inst::Compare { .. } | Inst::Switch { .. }
+                    )
+                });
+                labels.extend(guards.take(3));
+            }
+        }
+    }
+    (labels, callees)
+}
