@@ -132,12 +132,11 @@ impl Recorder<'_, '_> {
                         .entry(handle)
                         .or_default()
                         .include(slot.offset..slot.offset + i64::from(slot.access.size));
-                    let matters = read.explicit && read.value != 0
-                        || read.explicit
-                            && matches!(
-                                self.machine.memory.objects[handle as usize].kind,
-                                Kind::Global(_)
-                            );
+                    let is_global = matches!(
+                        self.machine.memory.objects[handle as usize].kind,
+                        Kind::Global(_)
+                    );
+                    let matters = read.explicit && (read.value != 0 || is_global);
                     before.entry(self.object(handle, cell.ty)).or_default().push((cell, matters));
                 }
             }
