@@ -1,1 +1,49 @@
-fn main() {}
+//! The command line: options, progress and exit codes. One module a command, and no logic.
+
+mod commands;
+mod options;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::Exit;
+
+/// Writes small, readable MC/DC test suites for C, with a proof or a reason for each gap.
+#[derive(Parser)]
+#[command(name = "casewright", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Gen(Box<commands::generate::Arguments>),
+    Merge(commands::merge::Arguments),
+    /// Check that the programs which Casewright needs are installed.
+    Doctor,
+    /// Print the completion script for a shell.
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, or write one for each command into a folder.
+    Man {
+        folder: Option<std::path::PathBuf>,
+    },
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Gen(arguments) => commands::generate::run(*arguments),
+        Command::Merge(arguments) => commands::merge::run(arguments),
+        Command::Doctor => commands::doctor::run(),
+        Command::Completions { shell } => commands::manual::completions(shell),
+        Command::Man { folder } => commands::manual::man(folder),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        terminal::error(format_args!("{error:#}"));
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}

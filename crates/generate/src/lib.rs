@@ -1,4 +1,29 @@
-//! The path of a C file, from source to suite and report.
+//! The path of a C file: from its source, through the search, to a confirmed suite and a report.
+//!
+//! This crate orders the stages and owns the files on disk. It knows nothing of the command line
+//! or the terminal, nor of how any stage does its work.
 
 pub mod assess;
-pub mod naming;
+mod budget;
+mod cache;
+pub mod config;
+mod draft;
+mod file;
+mod findings;
+mod justify;
+mod kept;
+mod merge;
+mod naming;
+mod native;
+pub mod output;
+mod plan;
+mod proofs;
+mod request;
+mod run;
+mod subject;
+mod suggest;
+pub mod tools;
+
+pub use merge::merge;
+pub use request::*;
+pub use run::{Observer, run};

@@ -89,15 +89,10 @@ impl<'a> Roles<'a> {
     }
 
     /// A distinct name for each test. One that has a name in `given` keeps it.
-    pub fn names(&self, given: &[Option<&str>]) -> Vec<String> {
-        let mut taken: FxHashSet<String> = given.iter().flatten().map(|&n| n.to_owned()).collect();
+    pub fn names(&self, given: &[Option<&str>], mut taken: Taken) -> Vec<String> {
+        taken.extend(given.iter().flatten().map(|&name| name.to_owned()));
         let name = |(test, given): (usize, &Option<&str>)| {
-            given.map(str::to_owned).unwrap_or_else(|| {
-                let base = self.base_name(test);
-                let numbered = (2..).map(|number| format!("{base}_{number}"));
-                let mut names = [base.clone()].into_iter().chain(numbered);
-                names.find(|name| taken.insert(name.clone())).expect("numbers do not run out")
-            })
+            given.map_or_else(|| unique(&self.base_name(test), &mut taken), str::to_owned)
         };
         given.iter().enumerate().map(name).collect()
     }
@@ -149,6 +144,15 @@ impl<'a> Roles<'a> {
             _ => sentence + ".",
         }
     }
+}
+
+pub type Taken = FxHashSet<String>;
+
+/// Takes `base`, or else the first of `base_2`, `base_3`... that is free.
+pub fn unique(base: &str, taken: &mut Taken) -> String {
+    let numbered = (2..).map(|number| format!("{base}_{number}"));
+    let mut names = [base.to_owned()].into_iter().chain(numbered);
+    names.find(|name| taken.insert(name.clone())).expect("numbers do not run out")
 }
 
 /// C text as the words of an identifier: `p->speed > MAX` gives p, speed, gt, max.

@@ -13,6 +13,8 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
+    /// Casewright's version.
+    pub casewright: String,
     pub run: Run,
     pub files: Vec<File>,
     /// The sources that got no suite.
@@ -22,8 +24,6 @@ pub struct Report {
 /// What is needed to repeat a run. It holds no clock time, so equal runs give equal reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// Casewright's version.
-    pub version: String,
     pub criterion: String,
     pub nested: bool,
     pub unique_cause: bool,
@@ -60,6 +60,8 @@ pub struct File {
     pub target: String,
     /// Relative to the report, as are all files that a run writes.
     pub suite: String,
+    /// Every file that was written for this source.
+    pub outputs: Vec<String>,
     /// The length of `test_cases`.
     pub tests: usize,
     /// Whether the suite was built and run, so that `covered` rests on its probes.
@@ -214,12 +216,29 @@ pub struct Requirement {
 }
 
 impl Report {
+    pub fn new(run: Run, mut files: Vec<File>, mut failures: Vec<Failure>) -> Self {
+        files.sort_by(|a, b| a.source.cmp(&b.source));
+        failures.sort_by(|a, b| a.source.cmp(&b.source));
+        Self { format: FORMAT, casewright: env!("CARGO_PKG_VERSION").into(), run, files, failures }
+    }
+
     pub fn tally(&self) -> Tally {
         self.files.iter().flat_map(|file| &file.obligations).map(|o| o.status).collect()
     }
 
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+    /// Whether a kept test's result changed, a requirement is violated or a justification is stale.
+    pub fn has_failed_checks(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| !file.errors.is_empty() || file.requirements.iter().any(|r| r.violated))
+    }
+}
+
+impl Failure {
+    /// The line of `cause` that says most: a compiler's message starts with include chains.
+    pub fn headline(&self) -> &str {
+        let error = self.cause.lines().find(|line| line.contains("error"));
+        error.or(self.cause.lines().next()).unwrap_or_default()
     }
 }
 

@@ -44,7 +44,7 @@ impl fmt::Display for Summary<'_> {
         }
         for failure in &self.report.failures {
             let label = paint(ERROR, "failed");
-            let cause = failure.cause.lines().next().unwrap_or_default();
+            let cause = failure.headline();
             writeln!(out, "{label} {}: {cause}", failure.source)?;
         }
         if self.report.run.interrupted {

@@ -1,0 +1,14 @@
+//! One module a command. An error that a command returns is bad input.
+
+pub mod doctor;
+pub mod generate;
+pub mod manual;
+pub mod merge;
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Done = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+    Interrupted = 130,
+}

@@ -1,0 +1,86 @@
+//! A suite in the making: its tests, and all else that is known of the file so far.
+
+use std::collections::BTreeMap;
+
+use ir::{Coverage, Event, FunctionId, Proof};
+use suite::Block;
+
+use crate::assess::{Assessment, Evidence, Witness, assess};
+use crate::naming::Roles;
+use crate::subject::Subject;
+
+pub struct Case {
+    pub entry: FunctionId,
+    pub block: Block,
+    pub coverage: Coverage,
+    /// An earlier run wrote it, so its name stands.
+    pub kept: bool,
+    /// How its result has changed.
+    pub failure: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub cases: Vec<Case>,
+    pub proofs: Vec<Proof>,
+    pub misses: BTreeMap<Event, String>,
+    pub unconfirmed: Option<String>,
+    pub cut_short: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Draft {
+    pub fn add(&mut self, writer: &suite::Writer, tests: Vec<ir::Test>) {
+        for test in tests {
+            let block = writer.block(&format!("test_casewright_{}", self.cases.len()), &[], &test);
+            let (entry, coverage) = (test.function, test.coverage);
+            self.cases.push(Case { entry, block, coverage, kept: false, failure: None });
+        }
+    }
+
+    /// By entry, with the steps of the scenario last. Kept tests stay ahead of new ones.
+    pub fn sort(&mut self, subject: &Subject) {
+        self.cases.sort_by_key(|case| {
+            let place = subject.program.functions[case.entry].location;
+            (case.block.stateful, (!case.block.stateful).then_some(place))
+        });
+    }
+
+    pub fn blocks(&self) -> Vec<Block> {
+        self.cases.iter().map(|case| case.block.clone()).collect()
+    }
+
+    pub fn assess(&self, subject: &Subject) -> Assessment {
+        let witnesses = self.cases.iter().map(|case| Witness {
+            coverage: &case.coverage,
+            direct: subject.program.functions[case.entry].is_static,
+        });
+        let tests = &witnesses.collect::<Vec<_>>();
+        let evidence = Evidence { tests, proofs: &self.proofs, misses: &self.misses };
+        assess(&subject.program, &subject.scope, evidence)
+    }
+
+    /// Names the new tests, and gives a comment to each that has none.
+    pub fn name(&mut self, subject: &Subject, assessment: &Assessment) {
+        let entries: Vec<&str> = self.cases.iter().map(|case| subject.name(case.entry)).collect();
+        let roles = Roles::new(assessment, &entries);
+        let given: Vec<_> =
+            self.cases.iter().map(|case| case.kept.then_some(case.block.name.as_str())).collect();
+        let functions = subject.program.functions.iter().map(|function| &function.name);
+        let symbols = functions.chain(subject.program.globals.iter().map(|global| &global.name));
+        let taken = symbols.filter(|name| name.starts_with("test_")).cloned().collect();
+        let names = roles.names(&given, taken);
+        for (index, case) in self.cases.iter_mut().enumerate() {
+            case.block.name.clone_from(&names[index]);
+            if case.block.comment.is_empty() {
+                case.block.comment = roles.purpose(index, &names);
+                let postconditions = &subject.program.functions[case.entry].postconditions;
+                let ids: Vec<_> =
+                    postconditions.iter().flat_map(|p| p.requirement.as_deref()).collect();
+                if !ids.is_empty() {
+                    case.block.comment.push(format!("Meets {}.", ids.join(", ")));
+                }
+            }
+        }
+    }
+}

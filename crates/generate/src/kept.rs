@@ -1,0 +1,276 @@
+//! What a run leaves for the next one, so that an edit changes little of a committed suite.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use ir::{Event, FunctionId, Program, Table};
+use report::Status;
+use report::style::count;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use suite::{Block, Verdict};
+
+use crate::draft::{Case, Draft};
+use crate::findings::Found;
+use crate::native::Native;
+use crate::output::{self, STATE, sha256};
+use crate::plan::Job;
+use crate::subject::Subject;
+use crate::{Earlier, Request};
+
+const FORMAT: u32 = 1;
+
+/// It is meant to be committed with the suite, so it holds no absolute path.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Kept {
+    format: u32,
+    /// The source, from the suite's folder.
+    pub include: String,
+    target: String,
+    /// A hash of the suite, without its seal.
+    pub suite: String,
+    /// A hash of what the tests were found for.
+    goal: String,
+    /// A hash of how long the search could take; empty if it was interrupted.
+    effort: String,
+    confirmed: bool,
+    pub outputs: Vec<String>,
+    functions: BTreeMap<String, Function>,
+    findings: Vec<Found>,
+    tests: Vec<Test>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Function {
+    fingerprint: String,
+    /// Why each of its gaps is open, by position among its [`events`]. It is `None` if the
+    /// function has proofs, which are never carried over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    gaps: Option<BTreeMap<usize, String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Test {
+    function: String,
+    block: Block,
+}
+
+/// What an earlier run spares this one.
+#[derive(Default)]
+pub struct Carried {
+    pub draft: Draft,
+    pub findings: Vec<Found>,
+    /// Functions that have been searched as they are now.
+    pub settled: Vec<FunctionId>,
+}
+
+pub fn path(out: &Path, suite: &Path) -> PathBuf {
+    out.join(STATE).join("tests").join(suite.with_extension("json"))
+}
+
+fn goal(request: &Request, job: &Job) -> String {
+    sha256(format!("{:?}", (&request.goal, &job.unit.contracts)))
+}
+
+fn effort(request: &Request) -> String {
+    format!("{:?} {:?} {}", request.time, request.total_time, env!("CARGO_PKG_VERSION"))
+}
+
+fn fingerprint(function: &ir::Function) -> String {
+    format!("{:016x}", function.fingerprint)
+}
+
+/// Each function's statements, branches and cases, in an order that edits elsewhere do not change.
+fn events(program: &Program) -> FxHashMap<FunctionId, Vec<Event>> {
+    let branches =
+        program.conditions.ids().flat_map(|id| [true, false].map(|v| Event::Branch(id, v)));
+    let statements = program.statements.ids().map(Event::Statement);
+    let mut events = FxHashMap::<_, Vec<_>>::default();
+    for event in statements.chain(branches).chain(program.cases.ids().map(Event::Case)) {
+        events.entry(program.site(&event).function).or_default().push(event);
+    }
+    events
+}
+
+impl Kept {
+    /// The state that belongs to `suite`, the text that is on disk.
+    pub fn load(path: &Path, suite: &str) -> Option<Self> {
+        output::load::<Self>(path)
+            .filter(|kept| kept.format == FORMAT && kept.suite == sha256(suite))
+    }
+
+    pub fn new(
+        (request, job): (&Request, &Job),
+        subject: &Subject,
+        draft: &Draft,
+        report: &report::File,
+        findings: Vec<Found>,
+        interrupted: bool,
+    ) -> Self {
+        let program = &subject.program;
+        let events = events(program);
+        let covered: BTreeSet<&Event> =
+            draft.cases.iter().flat_map(|case| &case.coverage).collect();
+        let proved = report
+            .obligations
+            .iter()
+            .filter(|o| o.status == Status::Infeasible || !o.proofs.is_empty());
+        let proved: BTreeSet<&str> =
+            proved.map(|obligation| obligation.function.as_str()).collect();
+        let gaps = |id| {
+            let own = events.get(&id).into_iter().flatten().enumerate();
+            let open = own.filter(|(_, event)| !covered.contains(event));
+            open.filter_map(|(at, event)| Some((at, draft.misses.get(event)?.clone()))).collect()
+        };
+        let functions = program.functions.entries().filter(|(_, f)| f.code().is_some());
+        let functions = functions.map(|(id, function)| {
+            let settled = subject.scope.counted[id] && !proved.contains(function.name.as_str());
+            let stored =
+                Function { fingerprint: fingerprint(function), gaps: settled.then(|| gaps(id)) };
+            (function.name.clone(), stored)
+        });
+        let test = |case: &Case| Test {
+            function: subject.name(case.entry).into(),
+            block: case.block.clone(),
+        };
+        Self {
+            format: FORMAT,
+            target: report.target.clone(),
+            goal: goal(request, job),
+            effort: if interrupted { String::new() } else { effort(request) },
+            confirmed: report.confirmed,
+            outputs: report.outputs.clone(),
+            functions: functions.collect(),
+            findings,
+            tests: draft.cases.iter().map(test).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Runs the earlier tests against the source as it is now. If the draft that comes back has
+    /// failing cases, their results have changed and the user has not accepted that.
+    pub fn carry(
+        self,
+        (request, job): (&Request, &Job),
+        subject: &Subject,
+        native: &Native,
+    ) -> Carried {
+        let mut carried = Carried::default();
+        if !self.confirmed || self.target != subject.program.target.triple {
+            return carried;
+        }
+        let Some(mut draft) = self.replay(request, subject, native) else {
+            let tests = count(self.tests.len(), "earlier test");
+            carried.draft.warnings.push(format!("{tests} could not be run, and were replaced"));
+            return carried;
+        };
+        let mut changed: Vec<String> = Vec::new();
+        if request.earlier == Earlier::AcceptChanges {
+            let failing = draft.cases.extract_if(.., |case| case.failure.is_some());
+            changed.extend(failing.map(|case| case.block.name));
+            draft
+                .warnings
+                .extend(changed.iter().map(|name| format!("{name} changed, and was replaced")));
+        }
+        if draft.cases.iter().any(|case| case.failure.is_some()) {
+            let unchanged = self.unchanged(&subject.program);
+            let findings = self.findings(subject, &unchanged);
+            return Carried { draft, findings, settled: Vec::new() };
+        }
+        if self.goal != goal(request, job) {
+            carried.draft.warnings = draft.warnings;
+            return carried;
+        }
+
+        let steps =
+            |blocks: &mut dyn Iterator<Item = &Block>| blocks.filter(|b| b.stateful).count();
+        let whole = steps(&mut draft.cases.iter().map(|case| &case.block))
+            == steps(&mut self.tests.iter().map(|test| &test.block));
+        draft.cases.retain(|case| subject.is_entry(case.entry) && (whole || !case.block.stateful));
+
+        // A function must be searched again if it has changed or may have lost a test.
+        let unchanged = self.unchanged(&subject.program);
+        let names: BTreeSet<&str> =
+            draft.cases.iter().map(|case| case.block.name.as_str()).collect();
+        let lost = self.tests.iter().filter(|test| !names.contains(test.block.name.as_str()));
+        let lost: Vec<Option<FunctionId>> = lost.map(|test| subject.find(&test.function)).collect();
+        let changed = subject.program.subjects().filter(|&id| !unchanged[id]);
+        let roots: Vec<_> = changed.chain(lost.iter().flatten().copied()).collect();
+        let affected = subject.program.reachable(&roots);
+        for case in draft.cases.iter_mut().filter(|case| affected[case.entry]) {
+            case.block.comment.clear();
+        }
+        let may_settle = self.effort == effort(request)
+            && subject.entries.is_empty()
+            && lost.iter().all(Option::is_some);
+        for (id, events) in events(&subject.program) {
+            let gaps = self.functions.get(subject.name(id)).and_then(|stored| stored.gaps.as_ref());
+            if let Some(gaps) = gaps.filter(|_| may_settle && !affected[id]) {
+                carried.settled.push(id);
+                let gaps = gaps
+                    .iter()
+                    .filter_map(|(&at, why)| Some((events.get(at)?.clone(), why.clone())));
+                draft.misses.extend(gaps);
+            }
+        }
+        carried.settled.sort();
+        Carried { draft, findings: self.findings(subject, &unchanged), ..carried }
+    }
+
+    /// The tests that still build, each with its coverage or its failure.
+    fn replay(&self, request: &Request, subject: &Subject, native: &Native) -> Option<Draft> {
+        let mut draft = Draft::default();
+        let mut tests = Vec::new();
+        for Test { function, block } in &self.tests {
+            match subject.find(function) {
+                Some(entry) => tests.push((entry, block.clone())),
+                None => draft.warnings.push(format!("{} was removed with {function}", block.name)),
+            }
+        }
+        if tests.is_empty() {
+            return Some(draft);
+        }
+        let (entries, blocks): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
+        let trial =
+            request.confirm.then(|| native.run(&blocks)).filter(|t| t.unconfirmed.is_none())?;
+        let mut coverage = trial.coverage.unwrap_or_default().into_iter();
+        for ((entry, block), verdict) in entries.into_iter().zip(blocks).zip(trial.verdicts) {
+            let coverage = coverage.next().unwrap_or_default();
+            let failure = match verdict {
+                Verdict::Passed => None,
+                Verdict::Failed(failures) => failures.into_iter().next().map(|f| f.message),
+                Verdict::Broke(cause) => Some(cause),
+                Verdict::DoesNotCompile(cause) => {
+                    let name = &block.name;
+                    draft
+                        .warnings
+                        .push(format!("{name} no longer compiles, and was replaced: {cause}"));
+                    continue;
+                }
+            };
+            draft.cases.push(Case { entry, block, coverage, kept: true, failure });
+        }
+        Some(draft)
+    }
+
+    /// Marks the functions that neither have changed nor may call one that has.
+    fn unchanged(&self, program: &Program) -> Table<FunctionId, bool> {
+        let same = |function: &ir::Function| {
+            let stored =
+                self.functions.get(&function.name).map(|stored| stored.fingerprint.clone());
+            stored == function.code().map(|_| fingerprint(function))
+        };
+        let changed: Vec<_> =
+            program.functions.ids().filter(|&id| !same(&program.functions[id])).collect();
+        let is_unchanged = |id| {
+            let reached = program.reachable(&[id]);
+            !changed.iter().any(|&other| reached[other])
+        };
+        program.functions.ids().map(is_unchanged).collect()
+    }
+
+    fn findings(&self, subject: &Subject, unchanged: &Table<FunctionId, bool>) -> Vec<Found> {
+        let holds = |found: &&Found| subject.find(&found.entry).is_some_and(|id| unchanged[id]);
+        self.findings.iter().filter(holds).cloned().collect()
+    }
+}

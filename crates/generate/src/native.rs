@@ -1,0 +1,105 @@
+//! Runs a draft's tests natively, so that only what a real run shows counts.
+
+use std::cell::OnceCell;
+use std::mem;
+use std::path::{Path, PathBuf};
+
+use ir::{Coverage, Program};
+use suite::{Block, Build, Probes, Repair, Verdict, Writer};
+
+use crate::draft::Draft;
+use crate::plan::Job;
+use crate::subject::Subject;
+
+pub struct Native<'a> {
+    job: &'a Job,
+    program: &'a Program,
+    writer: &'a Writer<'a>,
+    probed: OnceCell<Result<Vec<u8>, frontend::Error>>,
+}
+
+pub struct Trial {
+    /// Why nothing could be run.
+    pub unconfirmed: Option<String>,
+    pub verdicts: Vec<Verdict>,
+    /// For each block, what the probes saw; `None` if they did not run.
+    pub coverage: Option<Vec<Coverage>>,
+}
+
+impl<'a> Native<'a> {
+    pub fn new(job: &'a Job, program: &'a Program, writer: &'a Writer<'a>) -> Self {
+        Self { job, program, writer, probed: OnceCell::new() }
+    }
+
+    pub fn run(&self, blocks: &[Block]) -> Trial {
+        let unit = &self.job.unit;
+        let probed = self.probed.get_or_init(|| frontend::probed(unit, self.program));
+        let linked: Vec<PathBuf> = unit.links.iter().map(|link| link.source.clone()).collect();
+        let here = unit.directory.as_os_str().is_empty();
+        let build = Build {
+            source: &unit.source,
+            directory: if here { Path::new(".") } else { &unit.directory },
+            flags: &unit.portable_flags(),
+            linked: &linked,
+            probes: probed.as_ref().ok().map(|source| Probes {
+                source,
+                runtime: frontend::PROBE_RUNTIME,
+                variable: frontend::PROBE_FILE_VARIABLE,
+            }),
+        };
+        let confirmation = self.writer.confirm(blocks, &build);
+        let coverage = confirmation.probes.map(|text| {
+            let mut coverage = vec![Coverage::new(); blocks.len()];
+            for (tag, events) in frontend::read_probes(&text, self.program) {
+                if let Some(block) = usize::try_from(tag).ok().and_then(|tag| coverage.get_mut(tag))
+                {
+                    block.extend(events);
+                }
+            }
+            coverage
+        });
+        Trial { unconfirmed: confirmation.unconfirmed, verdicts: confirmation.verdicts, coverage }
+    }
+
+    /// Mends or drops the tests that fail, and puts the probes' coverage in place of the VM's.
+    pub fn confirm(&self, subject: &Subject, draft: &mut Draft) {
+        let mut trial = self.run(&draft.blocks());
+        if trial.unconfirmed.is_none() && trial.coverage.is_none() && !draft.cases.is_empty() {
+            let cause = match self.probed.get() {
+                Some(Err(error)) => error.to_string(),
+                _ => "they did not build or run".to_owned(),
+            };
+            draft.warnings.push(format!("coverage is the VM's, as there were no probes: {cause}"));
+        }
+        draft.unconfirmed = trial.unconfirmed;
+        let mut scenario_is_broken = false;
+        for (index, mut case) in mem::take(&mut draft.cases).into_iter().enumerate() {
+            let entry = subject.name(case.entry);
+            let repair = match case.block.stateful && scenario_is_broken {
+                true => Repair::Dropped("an earlier step of its scenario was".into()),
+                false => suite::repair(&mut case.block, &trial.verdicts[index]),
+            };
+            let mut lose = |events: Coverage, why: &str| {
+                draft.misses.extend(events.into_iter().map(|event| (event, why.to_owned())));
+            };
+            match repair {
+                Repair::Unchanged => {}
+                Repair::Weakened(lost) => draft.warnings.push(format!(
+                    "a test of {entry} lost assertions that do not hold natively: {}",
+                    lost.join("; ")
+                )),
+                Repair::Dropped(cause) => {
+                    scenario_is_broken |= case.block.stateful;
+                    lose(case.coverage, &format!("the test that reached it was dropped: {cause}"));
+                    draft.warnings.push(format!("a test of {entry} was dropped: {cause}"));
+                    continue;
+                }
+            }
+            if let Some(native) = &mut trial.coverage {
+                let expected = mem::replace(&mut case.coverage, mem::take(&mut native[index]));
+                lose(&expected - &case.coverage, "a test reaches it in the VM, but not natively");
+            }
+            draft.cases.push(case);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The output folder. A file is replaced whole or not at all, and only if Casewright wrote it and
+//! nobody has edited it since.
+//!
+//! Suites, reproducers and proofs end in a *seal*, a hash of their own text, so this holds in a
+//! fresh checkout too. Reports are known by a signature near their start.
+
+use std::fs::{self, Permissions};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use report::Report;
+use report::export::{Export, JSON};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+use tempfile::TempPath;
+
+/// The folder, within the output folder, of what later runs read.
+pub const STATE: &str = ".casewright";
+
+const SEAL: &str = "Written by Casewright, which will not replace this file once edited:";
+const SEAL_DIGITS: usize = 16;
+const SIGNATURE_WITHIN: u64 = 512;
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| path.display().to_string())
+}
+
+/// A state file; `None` if it is missing or in another format.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+fn sealed(path: &Path, body: &str) -> String {
+    let hash = &sha256(body)[..SEAL_DIGITS];
+    match path.extension().is_some_and(|extension| extension == "smt2") {
+        true => format!("{body}\n; {SEAL} {hash}\n"),
+        false => format!("{body}\n/* {SEAL} {hash} */\n"),
+    }
+}
+
+/// The text of a sealed file without its seal; `None` if there is no such file.
+pub fn unsealed(path: &Path) -> Result<Option<String>> {
+    let text = match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        // Git may have changed the line ends, which is no edit.
+        bytes => String::from_utf8_lossy(&bytes.with_context(|| path.display().to_string())?)
+            .replace("\r\n", "\n"),
+    };
+    let body = text.trim_end().rsplit_once('\n').map_or("", |(body, _)| body);
+    if sealed(path, body) == text {
+        return Ok(Some(body.to_owned()));
+    }
+    refuse(
+        path,
+        if text.contains(SEAL) { "has been edited" } else { "was not written by Casewright" },
+    )
+}
+
+fn refuse<T>(path: &Path, why: &str) -> Result<T> {
+    bail!("{} {why}, so it is left as it is; move it away or use another --out", path.display())
+}
+
+/// Removes a sealed file, unless it has been edited.
+pub fn remove(path: &Path) -> Result<()> {
+    match unsealed(path) {
+        Ok(Some(_)) => fs::remove_file(path).with_context(|| path.display().to_string()),
+        _ => Ok(()),
+    }
+}
+
+/// Fails if `export` would replace a file of the user's.
+pub fn check_export(out: &Path, export: &Export) -> Result<()> {
+    let path = out.join(export.file);
+    let mut start = Vec::new();
+    match fs::File::open(&path).and_then(|file| file.take(SIGNATURE_WITHIN).read_to_end(&mut start))
+    {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error).with_context(|| path.display().to_string()),
+        Ok(_) if String::from_utf8_lossy(&start).contains(export.signature) => Ok(()),
+        Ok(_) => refuse(&path, "is not a report that this command wrote"),
+    }
+}
+
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+/// Files that belong together. None is replaced until all are written, so a full disk leaves the
+/// earlier ones as they were.
+#[derive(Default)]
+pub struct Batch(Vec<(TempPath, PathBuf)>);
+
+impl Batch {
+    pub fn seal(&mut self, path: PathBuf, body: &str) -> Result<()> {
+        let body = body.replace("\r\n", "\n");
+        // An unchanged file keeps its time, which spares the user's build system.
+        if unsealed(&path)?.is_some_and(|old| old == body) {
+            return Ok(());
+        }
+        let text = sealed(&path, &body);
+        self.stage(path, text.as_bytes())
+    }
+
+    pub fn report(&mut self, out: &Path, report: &Report, exports: &[Export]) -> Result<()> {
+        exports.iter().chain([&JSON]).try_for_each(|export| {
+            check_export(out, export)?;
+            self.stage(out.join(export.file), (export.render)(report).as_bytes())
+        })
+    }
+
+    pub fn state(&mut self, path: PathBuf, state: &impl Serialize) -> Result<()> {
+        self.stage(path, (serde_json::to_string_pretty(state)? + "\n").as_bytes())
+    }
+
+    /// Adds a file without asking whose the one that it replaces is.
+    pub fn stage(&mut self, path: PathBuf, bytes: &[u8]) -> Result<()> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        create_folder(folder)?;
+        let written = tempfile::Builder::new()
+            .prefix(".casewright-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)
+            .and_then(|mut file| file.write_all(bytes).map(|()| file.into_temp_path()));
+        self.0.push((written.with_context(|| format!("cannot write {}", path.display()))?, path));
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.0.into_iter().try_for_each(|(staged, path)| {
+            staged.persist(&path).with_context(|| format!("cannot write {}", path.display()))
+        })
+    }
+}

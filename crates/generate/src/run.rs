@@ -1,0 +1,132 @@
+//! Runs every job on one pool of threads, and gathers the report.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Result, anyhow};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use report::export::JSON;
+use report::{Failure, Report};
+
+use crate::budget::Budget;
+use crate::file::{Finished, Task};
+use crate::output::{self, Batch};
+use crate::plan::{self, Job};
+use crate::subject::check_functions;
+use crate::{CRITERIA, FRAMEWORKS, Request, STRATEGIES, justify, name_of, tools};
+
+/// Lowering and term building recurse as deep as the user's expressions nest.
+const STACK_BYTES: usize = 256 << 20;
+
+/// How a caller follows and stops a run.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    /// Once set, the run finishes with what it has.
+    pub interrupted: &'a AtomicBool,
+    /// Told a source, what is being done to it, and how far along the run is, from 0 to 1.
+    pub progress: &'a (dyn Fn(&str, &str, f64) + Sync),
+}
+
+pub(crate) fn pool(threads: Option<usize>) -> Result<ThreadPool> {
+    Ok(ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
+        .stack_size(STACK_BYTES)
+        .build()?)
+}
+
+/// Writes a suite for each source, and the report. A source that fails is listed in that.
+pub fn run(request: &Request, observer: Observer) -> Result<Report> {
+    let jobs = plan::jobs(&request.sources, &request.goal)?;
+    let is_alone = jobs.len() == 1;
+    let (jobs, shard) = match request.shard {
+        Some((index, count)) => {
+            let (jobs, shard) = plan::shard(jobs, index, count);
+            (jobs, Some(shard))
+        }
+        None => (jobs, None),
+    };
+    request
+        .exports
+        .iter()
+        .chain([&JSON])
+        .try_for_each(|e| output::check_export(&request.out, e))?;
+
+    let (mut files, mut failures, mut defined) = (Vec::new(), Vec::new(), Vec::new());
+    for (job, result) in run_all(request, &jobs, is_alone, observer)? {
+        match result {
+            Ok(finished) => {
+                defined.extend(finished.defined);
+                files.extend(finished.report.map(|mut file| {
+                    justify::apply(&mut file, &job.justifications, &request.goal);
+                    file
+                }));
+            }
+            Err(error) => {
+                failures.push(Failure { source: job.name.clone(), cause: format!("{error:#}") })
+            }
+        }
+    }
+    let goal = &request.goal;
+    let run = report::Run {
+        criterion: name_of(CRITERIA, &goal.criterion),
+        nested: goal.nested,
+        unique_cause: goal.unique_cause,
+        strategies: goal.strategies.iter().map(|strategy| name_of(STRATEGIES, strategy)).collect(),
+        seed: goal.seed,
+        framework: name_of(FRAMEWORKS, &request.framework),
+        tools: if request.confirm { tools::versions() } else { Vec::new() },
+        shard,
+        interrupted: observer.interrupted.load(Relaxed),
+    };
+    let report = Report::new(run, files, failures);
+    if !report.files.is_empty() || request.shard.is_some() {
+        let mut batch = Batch::default();
+        batch.report(&request.out, &report, &request.exports)?;
+        batch.commit()?;
+    }
+    if report.failures.is_empty() && request.shard.is_none() {
+        check_functions(&goal.functions, &defined)?;
+    }
+    Ok(report)
+}
+
+/// Each thread takes files from a queue, and once that is empty helps with the entries of the
+/// others. Files are not tasks of the pool, or a thread that waits for an entry would start one.
+fn run_all<'a>(
+    request: &Request,
+    jobs: &'a [Job],
+    is_alone: bool,
+    observer: Observer,
+) -> Result<Vec<(&'a Job, Result<Finished>)>> {
+    let pool = pool(request.jobs)?;
+    let all_bytes = jobs.iter().map(|job| job.bytes).sum();
+    let budget = Budget::new(request.total_time, all_bytes, pool.current_num_threads());
+    let (queue, bytes_done) = (Mutex::new(jobs.iter()), AtomicU64::new(0));
+    let work = |job: &'a Job, allowance| {
+        let own = AtomicU64::new(0);
+        let progress = |stage: &str, fraction: f64| {
+            let now = (fraction * job.bytes as f64) as u64;
+            let gain = now.saturating_sub(own.fetch_max(now, Relaxed));
+            let done = bytes_done.fetch_add(gain, Relaxed) + gain;
+            (observer.progress)(&job.name, stage, done as f64 / all_bytes as f64);
+        };
+        let interrupted = observer.interrupted;
+        let task = Task { request, job, is_alone, allowance, interrupted, progress: &progress };
+        let result = catch_unwind(AssertUnwindSafe(|| task.run())).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Err(anyhow!("internal error, which is a bug in Casewright: {text}"))
+        });
+        progress("done", 1.0);
+        (job, result)
+    };
+    let results = pool.broadcast(|worker| {
+        let take = || {
+            let mut queue = queue.lock().expect("holders do not panic");
+            queue.next().map(|job| (job, budget.allow(worker.index(), job.bytes, request.confirm)))
+        };
+        std::iter::from_fn(take).map(|(job, allowance)| work(job, allowance)).collect::<Vec<_>>()
+    });
+    Ok(results.into_iter().flatten().collect())
+}

@@ -1,0 +1,101 @@
+//! A compiled source, with the functions that are its entries and those whose obligations count.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use ir::{FunctionId, Program};
+use rustc_hash::FxHashMap;
+
+use crate::assess::Scope;
+use crate::plan::Job;
+use crate::{Goal, suggest};
+
+pub struct Subject {
+    pub program: Program,
+    pub dependencies: Vec<PathBuf>,
+    pub scope: Scope,
+    /// Those that the user named; empty for all.
+    pub entries: Vec<FunctionId>,
+    excluded: Vec<FunctionId>,
+    by_name: FxHashMap<String, FunctionId>,
+}
+
+/// Fails, with the nearest name, unless each of `wanted` is `defined`.
+pub fn check_functions(wanted: &[String], defined: &[String]) -> Result<()> {
+    match wanted.iter().find(|name| !defined.contains(name)) {
+        Some(name) => {
+            let hint = suggest::hint(name, defined.iter().map(String::as_str));
+            bail!("no function `{name}` is defined{hint}")
+        }
+        None => Ok(()),
+    }
+}
+
+impl Subject {
+    pub fn compile(job: &Job, goal: &Goal) -> Result<Self> {
+        let frontend::Compiled { program, dependencies } = frontend::compile(&job.unit)?;
+        let name = |id: FunctionId| &program.functions[id].name;
+        let entries: Vec<_> =
+            program.subjects().filter(|&id| goal.functions.contains(name(id))).collect();
+        let is_excluded = |id: &FunctionId| {
+            !entries.contains(id) && job.excluded.iter().any(|pattern| pattern.matches(name(*id)))
+        };
+        let excluded: Vec<_> = program.subjects().filter(is_excluded).collect();
+        let scope = Scope {
+            criterion: goal.criterion,
+            unique_cause_only: goal.unique_cause,
+            counted: Scope::counted(&program, &entries, &excluded),
+        };
+        let by_name = program.subjects().map(|id| (name(id).clone(), id)).collect();
+        Ok(Self { program, dependencies, scope, entries, excluded, by_name })
+    }
+
+    pub fn defined(&self) -> Vec<String> {
+        self.program.subjects().map(|id| self.name(id).to_owned()).collect()
+    }
+
+    pub fn name(&self, function: FunctionId) -> &str {
+        &self.program.functions[function].name
+    }
+
+    pub fn find(&self, name: &str) -> Option<FunctionId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn is_entry(&self, function: FunctionId) -> bool {
+        self.scope.counted[function]
+            && (self.entries.is_empty() || self.entries.contains(&function))
+    }
+
+    pub fn options(&self, goal: &Goal, time: Duration) -> search::Options {
+        search::Options {
+            criterion: goal.criterion,
+            entries: self.entries.clone(),
+            excluded: self.excluded.clone(),
+            strategies: goal.strategies.clone(),
+            unique_cause_only: goal.unique_cause,
+            seed: goal.seed,
+            time,
+            deadline: None,
+            covered: ir::Coverage::new(),
+        }
+    }
+
+    /// A contract for a function of another file is normal, but one for a name that this file has
+    /// never heard of and that is close to one of its own is probably lost to a typing error.
+    pub fn misspelt_contracts(&self, job: &Job) -> Vec<String> {
+        let stated: BTreeSet<&str> =
+            job.unit.contracts.iter().map(|c| c.function.as_str()).collect();
+        let is_unknown = |name: &&&str| self.program.functions.iter().all(|f| f.name != **name);
+        let warning = |name: &&str| {
+            let own = self.by_name.keys().map(String::as_str).filter(|own| !stated.contains(own));
+            let (_, near) = suggest::nearest(name, own).filter(|(edits, _)| *edits <= 2)?;
+            Some(format!(
+                "the configuration names `{name}`, which is not here; did you mean `{near}`?"
+            ))
+        };
+        stated.iter().filter(is_unknown).filter_map(warning).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! JUnit XML: one suite for each source, one case for each test and requirement.
+
+use super::xml::{Element, element};
+use crate::{File, Report};
+
+const FAILURE: &str = "failure";
+const ERROR: &str = "error";
+const SKIPPED: &str = "skipped";
+
+/// A name and, unless it passed, the element that says what happened, with its message.
+type Case = (String, Option<(&'static str, String)>);
+
+pub fn render(report: &Report) -> String {
+    let failed = report.failures.iter().map(|failure| {
+        suite(&failure.source, vec![("generate".into(), Some((ERROR, failure.headline().into())))])
+    });
+    let suites = report.files.iter().map(|file| suite(&file.source, cases(file))).chain(failed);
+    element("testsuites").with("name", "casewright").holding(suites).document()
+}
+
+fn cases(file: &File) -> Vec<Case> {
+    let not_run = || file.unconfirmed.clone().map(|reason| (SKIPPED, reason));
+    let tests = file.test_cases.iter().map(|test| {
+        (test.name.clone(), test.failure.clone().map(|why| (FAILURE, why)).or_else(not_run))
+    });
+    let requirements = file.requirements.iter().map(|requirement| {
+        let outcome = requirement.violated.then(|| format!("`{}` is violated", requirement.text));
+        (format!("requirement {}", requirement.id), outcome.map(|why| (FAILURE, why)))
+    });
+    tests.chain(requirements).collect()
+}
+
+fn suite(source: &str, cases: Vec<Case>) -> Element {
+    let count = |kind| cases.iter().flat_map(|case| &case.1).filter(|(k, _)| *k == kind).count();
+    let case = |(name, outcome): &Case| {
+        let outcome = outcome.iter().map(|(kind, why)| element(kind).with("message", why));
+        element("testcase").with("name", name).with("classname", source).holding(outcome)
+    };
+    element("testsuite")
+        .with("name", source)
+        .with("tests", cases.len())
+        .with("failures", count(FAILURE))
+        .with("errors", count(ERROR))
+        .with("skipped", count(SKIPPED))
+        .holding(cases.iter().map(case))
+}
