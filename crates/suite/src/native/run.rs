@@ -55,8 +55,8 @@ impl Runs<'_> {
         Ok(verdicts)
     }
 
-    pub fn probes(&self) -> String {
-        fs::read_to_string(self.folder.join(PROBE_FILE)).unwrap_or_default()
+    pub fn probes(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join(PROBE_FILE)).ok()
     }
 
     fn broke(&self, cause: &str) -> Verdict {

@@ -54,7 +54,7 @@ impl Trial<'_> {
                     for (&index, verdict) in order.iter().zip(runs.verdicts()?) {
                         outcome.verdicts[index] = verdict;
                     }
-                    outcome.probes = probes.map(|_| runs.probes());
+                    outcome.probes = runs.probes();
                 }
                 return Ok(outcome);
             };
