@@ -20,6 +20,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Gen(Box<commands::generate::Arguments>),
+    Explain(commands::explain::Arguments),
     Merge(commands::merge::Arguments),
     /// Check that the programs which Casewright needs are installed.
     Doctor,
@@ -36,6 +37,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Gen(arguments) => commands::generate::run(*arguments),
+        Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Doctor => commands::doctor::run(),
         Command::Completions { shell } => commands::manual::completions(shell),

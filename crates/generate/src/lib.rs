@@ -8,6 +8,7 @@ mod budget;
 mod cache;
 pub mod config;
 mod draft;
+mod explain;
 mod file;
 mod findings;
 mod justify;
@@ -24,6 +25,7 @@ mod subject;
 mod suggest;
 pub mod tools;
 
+pub use explain::explain;
 pub use merge::merge;
 pub use request::*;
 pub use run::{Observer, run};

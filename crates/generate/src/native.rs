@@ -5,7 +5,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 
 use ir::{Coverage, Program};
-use suite::{Block, Build, Probes, Repair, Verdict, Writer};
+use suite::{Block, Build, Confirmation, Probes, Repair, Verdict, Writer};
 
 use crate::draft::Draft;
 use crate::plan::Job;
@@ -22,6 +22,8 @@ pub struct Trial {
     /// Why nothing could be run.
     pub unconfirmed: Option<String>,
     pub verdicts: Vec<Verdict>,
+    /// Builds that were left out, each with the reason.
+    skipped: Vec<String>,
     /// For each block, what the probes saw; `None` if they did not run.
     pub coverage: Option<Vec<Coverage>>,
 }
@@ -47,8 +49,9 @@ impl<'a> Native<'a> {
                 variable: frontend::PROBE_FILE_VARIABLE,
             }),
         };
-        let confirmation = self.writer.confirm(blocks, &build);
-        let coverage = confirmation.probes.map(|text| {
+        let Confirmation { unconfirmed, verdicts, probes, skipped } =
+            self.writer.confirm(blocks, &build);
+        let coverage = probes.map(|text| {
             let mut coverage = vec![Coverage::new(); blocks.len()];
             for (tag, events) in frontend::read_probes(&text, self.program) {
                 if let Some(block) = usize::try_from(tag).ok().and_then(|tag| coverage.get_mut(tag))
@@ -58,7 +61,7 @@ impl<'a> Native<'a> {
             }
             coverage
         });
-        Trial { unconfirmed: confirmation.unconfirmed, verdicts: confirmation.verdicts, coverage }
+        Trial { unconfirmed, verdicts, skipped, coverage }
     }
 
     /// Mends or drops the tests that fail, and puts the probes' coverage in place of the VM's.
@@ -72,24 +75,22 @@ impl<'a> Native<'a> {
             draft.warnings.push(format!("coverage is the VM's, as there were no probes: {cause}"));
         }
         draft.unconfirmed = trial.unconfirmed;
-        let mut scenario_is_broken = false;
+        draft
+            .warnings
+            .extend(trial.skipped.iter().map(|build| format!("a build was left out: {build}")));
         for (index, mut case) in mem::take(&mut draft.cases).into_iter().enumerate() {
             let entry = subject.name(case.entry);
-            let repair = match case.block.stateful && scenario_is_broken {
-                true => Repair::Dropped("an earlier step of its scenario was".into()),
-                false => suite::repair(&mut case.block, &trial.verdicts[index]),
-            };
+
             let mut lose = |events: Coverage, why: &str| {
                 draft.misses.extend(events.into_iter().map(|event| (event, why.to_owned())));
             };
-            match repair {
+            match suite::repair(&mut case.block, &trial.verdicts[index]) {
                 Repair::Unchanged => {}
                 Repair::Weakened(lost) => draft.warnings.push(format!(
                     "a test of {entry} lost assertions that do not hold natively: {}",
                     lost.join("; ")
                 )),
                 Repair::Dropped(cause) => {
-                    scenario_is_broken |= case.block.stateful;
                     lose(case.coverage, &format!("the test that reached it was dropped: {cause}"));
                     draft.warnings.push(format!("a test of {entry} was dropped: {cause}"));
                     continue;

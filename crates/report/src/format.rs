@@ -162,6 +162,8 @@ pub struct Decision {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Condition {
     pub text: String,
+    /// It is observed, and held fixed in a pair, even where short circuit skips it.
+    pub held: bool,
     pub pair: Option<Pair>,
 }
 

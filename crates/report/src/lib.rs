@@ -3,6 +3,7 @@
 //! This crate knows nothing of how results are found, and does no I/O. Views for a terminal hold
 //! ANSI styles, which the caller strips where they are not wanted.
 
+pub mod explanation;
 pub mod export;
 mod format;
 mod status;

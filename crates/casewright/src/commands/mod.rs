@@ -1,6 +1,7 @@
 //! One module a command. An error that a command returns is bad input.
 
 pub mod doctor;
+pub mod explain;
 pub mod generate;
 pub mod manual;
 pub mod merge;

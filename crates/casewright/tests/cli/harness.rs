@@ -107,3 +107,42 @@ impl Ran {
         self
     }
 }
+
+/// For `gen` and the commands that share its report.
+impl Project {
+    /// The first source's part of `casewright-out/report.json`.
+    #[track_caller]
+    pub fn report(&self) -> Value {
+        self.json("casewright-out/report.json")["files"][0].take()
+    }
+
+    /// What llvm-cov counts in `source` when `suite` has passed under both compilers and the
+    /// sanitizers: `[covered, total]` for each of `lines`, `branches` and `mcdc`.
+    #[track_caller]
+    pub fn referee(&self, source: &str, suite: &str, flags: &[&str]) -> Value {
+        let mut command = self.command("python3");
+        command.arg(repository("benchmarks/referee.py")).args([source, suite]).args(flags);
+        serde_json::from_str(&Ran::of(&mut command).exits(0).stdout).unwrap()
+    }
+
+    /// Builds a program with `cc ARGUMENTS -lm`, and runs it.
+    #[track_caller]
+    pub fn build_and_run(&self, arguments: &str) -> Ran {
+        self.run("cc", &format!("{arguments} -lm -o built")).exits(0);
+        self.run(self.path("built"), "")
+    }
+
+    /// Replaces the one place where `old` stands in a file.
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert_eq!(text.matches(old).count(), 1, "{old:?} in:\n{text}");
+        self.write(path, text.replace(old, new));
+    }
+}
+
+/// Those of a source's obligations that have this status.
+pub fn obligations<'a>(report: &'a Value, status: &str) -> Vec<&'a Value> {
+    let all = report["obligations"].as_array().unwrap();
+    all.iter().filter(|obligation| obligation["status"] == status).collect()
+}

@@ -3,4 +3,10 @@
 
 mod harness;
 
+mod configuration;
+mod explain;
+mod exports;
+mod generate;
+mod projects;
+mod reruns;
 mod usage;

@@ -70,8 +70,11 @@ impl Assessor<'_> {
         let mut conditions = Vec::new();
         for index in 0..decision.conditions.len() {
             let obligation = Obligation { condition: place(index), ..self.pair(&table, index) };
-            conditions
-                .push(report::Condition { text: obligation.text.clone(), pair: obligation.pair });
+            conditions.push(report::Condition {
+                text: obligation.text.clone(),
+                held: decision.logic.is_held(index),
+                pair: obligation.pair,
+            });
             if self.scope.criterion == Criterion::Mcdc {
                 assessment.obligations.push(obligation);
             }
