@@ -156,7 +156,10 @@ impl Kept {
         native: &Native,
     ) -> Carried {
         let mut carried = Carried::default();
-        if !self.confirmed || self.target != subject.program.target.triple {
+        let unchanged = self.unchanged(&subject.program);
+        // A test that never ran and fails on the code that it came from is no sign of a change.
+        let is_comparable = self.confirmed || unchanged.contains(&false);
+        if !is_comparable || self.target != subject.program.target.triple {
             return carried;
         }
         let Some(mut draft) = self.replay(request, subject, native) else {
@@ -173,7 +176,6 @@ impl Kept {
                 .extend(changed.iter().map(|name| format!("{name} changed, and was replaced")));
         }
         if draft.cases.iter().any(|case| case.failure.is_some()) {
-            let unchanged = self.unchanged(&subject.program);
             let findings = self.findings(subject, &unchanged);
             return Carried { draft, findings, settled: Vec::new() };
         }
@@ -189,7 +191,6 @@ impl Kept {
         draft.cases.retain(|case| subject.is_entry(case.entry) && (whole || !case.block.stateful));
 
         // A function must be searched again if it has changed or may have lost a test.
-        let unchanged = self.unchanged(&subject.program);
         let names: BTreeSet<&str> =
             draft.cases.iter().map(|case| case.block.name.as_str()).collect();
         let lost = self.tests.iter().filter(|test| !names.contains(test.block.name.as_str()));
@@ -263,8 +264,10 @@ impl Kept {
         let changed: Vec<_> =
             program.functions.ids().filter(|&id| !same(&program.functions[id])).collect();
         let is_unchanged = |id| {
-            let reached = program.reachable(&[id]);
-            !changed.iter().any(|&other| reached[other])
+            changed.is_empty() || {
+                let reached = program.reachable(&[id]);
+                !changed.iter().any(|&other| reached[other])
+            }
         };
         program.functions.ids().map(is_unchanged).collect()
     }

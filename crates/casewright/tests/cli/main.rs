@@ -7,6 +7,7 @@ mod configuration;
 mod explain;
 mod exports;
 mod generate;
+mod manual;
 mod projects;
 mod reruns;
 mod usage;
