@@ -113,8 +113,22 @@ impl Terms {
                 let unmet = self.not(condition);
                 self.and(unmet, b)
             }
-            _ => self.intern(Node::Ite(condition, a, b), sort),
+            _ => self
+                .conditional_sum(condition, a, b)
+                .unwrap_or_else(|| self.intern(Node::Ite(condition, a, b), sort)),
         }
+    }
+
+    /// `c ? x + k : x` as `x + (c ? k : 0)`, so that a count is a plain sum.
+    fn conditional_sum(&mut self, condition: Term, a: Term, b: Term) -> Option<Term> {
+        let Node::Binary(Binary::Add, base, step) = self.node(a.max(b)) else { return None };
+        if base != a.min(b) || !matches!(self.node(step), Node::Const(_) | Node::Ite(..)) {
+            return None;
+        }
+        let zero = self.constant(self.sort(base), 0);
+        let [x, y] = [a, b].map(|arm| if arm == base { zero } else { step });
+        let step = self.ite(condition, x, y);
+        Some(self.add(base, step))
     }
 
     /// The parts of a choice between two constants.
