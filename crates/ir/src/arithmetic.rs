@@ -197,6 +197,9 @@ pub fn convert(from: Scalar, into: Scalar, word: Word) -> Result<Word, Fault> {
     match (from, into) {
         (Scalar::Float(from), Scalar::Float(into)) => Ok(into.word(from.value(word))),
         (Scalar::Float(from), Scalar::Int(into)) => truncate(from.value(word), into),
+        (Scalar::Int(Int::U128), Scalar::Float(Float::Single)) => {
+            Ok(Word::from((word as u128 as f32).to_bits()))
+        }
         (Scalar::Int(Int::U128), Scalar::Float(into)) => Ok(into.word(word as u128 as f64)),
         (_, Scalar::Float(Float::Single)) => Ok(Word::from((word as f32).to_bits())),
         (_, Scalar::Float(into)) => Ok(into.word(word as f64)),
