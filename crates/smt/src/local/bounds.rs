@@ -194,6 +194,9 @@ pub(super) struct Support {
     pub variables: Vec<Term>,
     /// False if the search for them was cut short.
     pub is_complete: bool,
+    /// How many terms were seen.
+    pub size: u64,
+    pub has_xor: bool,
 }
 
 /// The bounds within one query.
@@ -279,8 +282,10 @@ impl<'a> Bounds<'a> {
         }
         let is_variable = |term: &Term| matches!(terms.node(*term), Node::Var(_));
         let variables = cone.iter().copied().filter(is_variable).collect();
-        let support = Rc::new(Support { variables, is_complete: next == cone.len() });
-        self.work += 4 * cone.len() as u64;
+        let has_xor = cone.iter().any(|&t| matches!(terms.node(t), Node::Binary(Binary::Xor, ..)));
+        let (is_complete, size) = (next == cone.len(), cone.len() as u64);
+        let support = Rc::new(Support { variables, is_complete, size, has_xor });
+        self.work += 4 * size;
         cone.sort_unstable();
         for term in cone {
             let derived = terms.range_from(terms.node(term), terms.sort(term), |a| self.of(a));

@@ -27,6 +27,7 @@ impl Search<'_> {
         if within.contains(self.key(term)) {
             return false;
         }
+        let mark = self.state.mark();
         match self.terms.node(term) {
             Node::Const(_) => {}
             Node::Var(_) => self.assign(term, within),
@@ -44,11 +45,14 @@ impl Search<'_> {
             }
             Node::Lookup(table, index) => self.drive_lookup(table, term, index, within, depth + 1),
         }
+        if self.is_careful && self.state.mark() == mark {
+            self.stuck.insert(term);
+        }
         aim.contains(self.key(term))
     }
 
     fn is_movable(&self, term: Term) -> bool {
-        self.bounds.of(term).single() != Some(self.key(term))
+        self.bounds.of(term).single() != Some(self.key(term)) && !self.stuck.contains(&term)
     }
 
     fn assign(&mut self, variable: Term, aim: Range) {
@@ -61,9 +65,9 @@ impl Search<'_> {
             let plain = roundings(key_float(sort, chosen)).map(|value| float_key(sort, value));
             chosen = plain.into_iter().find(|&key| aim.contains(key)).unwrap_or(chosen);
         }
-        let (mark, violated) = (self.state.mark(), self.state.violated.len());
+        let mark = self.state.mark();
         self.state.set(self.terms, variable, unkey(sort, chosen));
-        if self.is_careful && self.state.violated.len() > violated {
+        if self.is_careful && self.state.has_broken(mark) {
             self.state.undo(mark);
         }
     }
@@ -76,8 +80,12 @@ impl Search<'_> {
         }
         let is_simpler = self.state.size(side.other) < self.state.size(side.operand);
         let has_choice = self.is_movable(side.operand) && self.is_movable(side.other);
-        if if has_choice { is_simpler != self.sometimes(2) } else { !self.is_movable(side.operand) }
-        {
+        let flips = if has_choice {
+            is_simpler != self.sometimes(2)
+        } else {
+            !self.is_movable(side.operand)
+        };
+        if flips {
             side = side.flipped();
         }
         if has_choice
@@ -89,9 +97,12 @@ impl Search<'_> {
             return self.drive_sides(side, point, depth);
         }
         if has_choice {
-            self.make_room(side, aim, depth);
-            self.drive_sides(side, aim, depth);
-        } else if let Some(aim) = self.invert(side, aim) {
+            // Going twice into an operand that will not yield takes exponential time on a chain.
+            if self.make_room(side, aim, depth) {
+                return self.drive_sides(side, aim, depth);
+            }
+        }
+        if let Some(aim) = self.invert(side, aim) {
             self.drive(side.operand, aim, depth);
         }
     }
@@ -107,8 +118,9 @@ impl Search<'_> {
         }
     }
 
-    /// Moves the other operand first, where this one could not reach the aim alone.
-    fn make_room(&mut self, side: Side, aim: Range, depth: u32) {
+    /// Moves the other operand first, where this one could not reach the aim alone. False if that
+    /// was needed and failed.
+    fn make_room(&mut self, side: Side, aim: Range, depth: u32) -> bool {
         let Side { op, operand, other, is_left, .. } = side;
         let sort = self.terms.sort(other);
         let now = self.state.value(other);
@@ -128,9 +140,7 @@ impl Search<'_> {
             }
             _ => side_of(self.terms, op, other, !is_left, self.bounds.of(operand), aim),
         };
-        if let Some(room) = room {
-            self.drive(other, room, depth);
-        }
+        room.is_none_or(|room| self.drive(other, room, depth))
     }
 
     /// Undoes `x ^ x >> k` and `x ^ x << k`: each round puts `k` more bits right.

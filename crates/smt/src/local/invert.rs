@@ -254,10 +254,9 @@ impl Search<'_> {
     fn factor(&mut self, side: Side, aim: Range) -> Option<Range> {
         let sort = self.terms.sort(side.operand);
         let fixed = Some(self.state.value(side.other)).filter(|&fixed| fixed != 0)?;
-        let signed = !aim.wraps_signed()
-            && (aim.wraps()
-                || !self.bounds.of(side.operand).wraps_signed()
-                || self.bounds.of(side.operand).is_full());
+        let bounds = self.bounds.of(side.operand);
+        let looks_signed = aim.wraps() || bounds.is_full() || !bounds.wraps_signed();
+        let signed = looks_signed && !aim.wraps_signed();
         let most = (sort.mask() >> 1) as i128;
         let saturating = |x: u128| match signed {
             true => {
@@ -275,7 +274,7 @@ impl Search<'_> {
         let inverse =
             (0..6).fold(odd, |x, _| x.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(x))));
         let root = (wanted >> zeros).wrapping_mul(inverse) & sort.mask() >> zeros;
-        let fits = wanted.trailing_zeros() >= zeros && self.bounds.of(side.operand).contains(root);
+        let fits = wanted.trailing_zeros() >= zeros && bounds.contains(root);
         // Only a product with a constant is likely to be meant to wrap.
         let may_wrap = self.terms.as_const(side.other).is_some() || self.sometimes(4);
         Some(if fits && may_wrap { Range::point(sort.width(), root) } else { near })
@@ -285,8 +284,13 @@ impl Search<'_> {
     pub(super) fn divisor(&mut self, product: u128, term: Term, least: u128) -> Option<u128> {
         let (product, bounds) = (u64::try_from(product).ok()?, self.bounds.of(term));
         let least = u64::try_from(least.max(bounds.unsigned().0).max(1)).ok()?;
+        // Of two factors one is at most the root, and the bounds limit how small it can be.
+        let root = product.isqrt();
+        let lowest = least.min((u128::from(product) / bounds.unsigned().1.max(1)) as u64).max(1);
+        let from =
+            if self.sometimes(2) && lowest < root { self.random.u64(lowest..root) } else { lowest };
         let mut found = Vec::new();
-        for small in (1..=product.isqrt().min(128)).chain(least..least.saturating_add(128)) {
+        for small in (from..=root).take(256) {
             if product % small == 0 {
                 found.extend([small, product / small].map(u128::from));
             }

@@ -35,6 +35,7 @@ pub struct Path {
     groups: Groups,
     /// For each term on the path, a member of its group; `NEVER` for a constant.
     members: Vec<u32>,
+    work: u64,
 }
 
 impl Path {
@@ -49,6 +50,7 @@ impl Path {
             unmet: Vec::new(),
             groups: Groups::default(),
             members: vec![NEVER; terms.count()],
+            work: 0,
         };
         for (term, time) in path.state.lay_out(terms, constraints, start) {
             let Self { groups, members, .. } = &mut path;
@@ -92,12 +94,20 @@ impl Path {
         wanted.extend(self.unmet_before(prefix).map(|&(_, literal)| literal));
         let mut bounds = Bounds::new(terms, &self.history, prefix);
         if bounds.assume(&wanted, budget).is_none() {
+            self.work = bounds.work;
             return Answer::Unsat;
         }
         self.state.begin(terms, &self.start, prefix, &wanted);
-        let answer = Search::new(terms, &mut self.state, bounds, budget, seed).run(&wanted);
+        let mut search = Search::new(terms, &mut self.state, bounds, budget, seed);
+        let answer = search.run(&wanted);
+        self.work = search.work();
         self.state.end();
         answer
+    }
+
+    /// How much of its budget the last [`Path::solve`] used. Tidying a solution may exceed it.
+    pub fn work(&self) -> u64 {
+        self.work
     }
 
     /// The same query for [`Solver::check`](crate::Solver::check): those of the first `prefix`

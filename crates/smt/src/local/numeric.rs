@@ -142,7 +142,7 @@ impl Search<'_> {
     pub(super) fn solve_bits(&mut self, root: Term, variables: &[Term]) {
         let Node::Binary(Binary::Eq, a, b) = self.terms.node(root) else { return };
         let residue = |search: &Self| search.state.value(a) ^ search.state.value(b);
-        let (start, violated) = (residue(self), self.state.violated.len());
+        let start = residue(self);
         // Each row is a change in the residue, with the set of flips that makes it.
         let mut rows: Vec<(u128, u128)> = Vec::new();
         let mut flips: Vec<(Term, u8)> = Vec::new();
@@ -160,7 +160,7 @@ impl Search<'_> {
                 let mark = self.state.mark();
                 self.state.set(self.terms, variable, value ^ 1 << bit);
                 let row = reduce(&rows, (residue(self) ^ start, 1 << flips.len()));
-                let breaks = self.state.violated.len() > violated;
+                let breaks = self.state.has_broken(mark);
                 self.state.undo(mark);
                 if row.0 == 0 || (breaks && self.is_careful) {
                     continue;

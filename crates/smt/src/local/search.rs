@@ -1,17 +1,24 @@
 //! Chooses which violated constraint to work on, and with which kind of move.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Literal;
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Support};
 use super::order::{float_key, key, unkey};
 use super::state::State;
-use crate::{Answer, Binary, Node, Range, Term, Terms};
+use crate::{Answer, Range, Term, Terms};
 
 /// How many moves are tried for one violated constraint before the best is made.
 const CANDIDATES: u32 = 6;
 /// The most combinations of values that are tried one by one.
 const ENUMERABLE: u128 = 4096;
+
+#[derive(Clone, Copy)]
+enum Move {
+    Inverse,
+    Line,
+    Bits,
+}
 
 /// What a move left to do. Less is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +43,8 @@ pub(super) struct Search<'a> {
     pub is_bold: bool,
     /// It skips changes that break another constraint.
     pub is_careful: bool,
+    /// The terms that it could not change for that reason, and does not try again.
+    pub stuck: FxHashSet<Term>,
     /// How often each constraint has been repaired in this attempt. Breaking it again costs more.
     repairs: FxHashMap<Term, u32>,
 }
@@ -58,11 +67,12 @@ impl<'a> Search<'a> {
             is_random: false,
             is_bold: false,
             is_careful: false,
+            stuck: FxHashSet::default(),
             repairs: FxHashMap::default(),
         }
     }
 
-    pub fn run(mut self, goals: &[Literal]) -> Answer {
+    pub fn run(&mut self, goals: &[Literal]) -> Answer {
         for attempt in 0u32.. {
             // Long attempts let a repair ripple down an array; short ones get out of dead ends.
             let steps = [24, 8, 8, 128][attempt as usize % 4];
@@ -86,7 +96,11 @@ impl<'a> Search<'a> {
     }
 
     fn left(&self) -> u64 {
-        self.budget.saturating_sub(self.state.work + self.bounds.work)
+        self.budget.saturating_sub(self.work())
+    }
+
+    pub fn work(&self) -> u64 {
+        self.state.work + self.bounds.work
     }
 
     /// Repairs one constraint after another. True once none is violated.
@@ -113,7 +127,7 @@ impl<'a> Search<'a> {
     /// Tries several moves on `root`, and makes the one that leaves least to do.
     fn repair(&mut self, root: Term, is_fresh: bool) {
         let support = self.bounds.support(root);
-        let mark = self.state.mark();
+        let (mark, violated) = (self.state.mark(), self.state.violated.len());
         let mut best: Option<(Score, Vec<(Term, u128)>)> = None;
         for candidate in 0..CANDIDATES {
             self.state.work += 8;
@@ -121,10 +135,18 @@ impl<'a> Search<'a> {
             self.is_random = candidate > 0 || !is_fresh;
             self.is_bold = !is_fresh && self.sometimes(3);
             self.is_careful = candidate == 1 || self.sometimes(4);
+            self.stuck.clear();
             let has_failed =
                 candidate > 1 && best.as_ref().is_some_and(|(score, _)| score.is_unmet);
-            self.make_move(root, &support.variables, is_fresh, has_failed);
-            if self.state.violated.is_empty() {
+            let kind = match candidate {
+                2 if has_failed && support.has_xor => Move::Bits,
+                3 | 5 if has_failed => Move::Line,
+                _ if !is_fresh && self.sometimes(16) => Move::Line,
+                _ => Move::Inverse,
+            };
+            let shakes = !is_fresh && self.sometimes(if has_failed { 2 } else { 5 });
+            self.make_move(kind, root, &support, shakes);
+            if self.is_met(root) && self.state.violated.len() < violated {
                 return;
             }
             let cost = |term| 1 + 2 * self.repairs.get(term).copied().unwrap_or(0);
@@ -143,23 +165,23 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn make_move(&mut self, root: Term, variables: &[Term], is_fresh: bool, has_failed: bool) {
+    fn make_move(&mut self, kind: Move, root: Term, support: &Support, shakes: bool) {
         let is_free = |term: &Term| self.bounds.of(*term).single() != Some(self.key(*term));
-        let mut free: Vec<Term> = variables.iter().copied().filter(is_free).take(64).collect();
+        let mut free: Vec<Term> =
+            support.variables.iter().copied().filter(is_free).take(64).collect();
         let wanted = self.state.wanted(root) == Some(true);
-        if !is_fresh && !free.is_empty() && self.sometimes(if has_failed { 2 } else { 5 }) {
+        if shakes && !free.is_empty() {
             let variable = free[self.random.usize(..free.len())];
             self.shake(variable);
         }
-        let is_equation = wanted && matches!(self.terms.node(root), Node::Binary(Binary::Eq, ..));
-        match self.random.u8(..if has_failed { 4 } else { 16 }) {
-            0 if is_equation && has_failed => {
-                if self.sometimes(2) {
+        match kind {
+            Move::Bits if wanted => {
+                if shakes {
                     self.random.shuffle(&mut free);
                 }
                 self.solve_bits(root, &free);
             }
-            0 | 1 if has_failed || !is_fresh => {
+            Move::Line => {
                 self.random.shuffle(&mut free);
                 for &variable in free.iter().take(3) {
                     if !self.is_met(root) {
@@ -168,6 +190,10 @@ impl<'a> Search<'a> {
                 }
             }
             _ => {
+                // Inverses that work at all work soon, though a long sum needs a few changes for each part.
+                let allowance = (support.size * (4 + support.variables.len() as u64) + 1000)
+                    << self.random.u8(..4).saturating_sub(1);
+                self.move_limit = self.move_limit.min(self.state.work + allowance);
                 // A second pass puts right what the first left over, as a remainder.
                 let aim = Range::point(1, wanted.into());
                 let mark = self.state.mark();

@@ -265,6 +265,12 @@ impl State {
         self.trail.truncate(mark);
     }
 
+    /// Whether the one [`State::set`] since `mark` violated something that held.
+    pub fn has_broken(&self, mark: usize) -> bool {
+        let held = |&(term, old): &(Term, u128)| self.wanted(term).map(u128::from) == Some(old);
+        self.trail[mark..].iter().any(held)
+    }
+
     /// The variables that differ from what they were at `mark`, with those earlier values.
     pub fn changed(&self, terms: &Terms, mark: usize) -> Vec<(Term, u128)> {
         let is_variable = |&(term, _): &(Term, u128)| matches!(terms.node(term), Node::Var(_));
