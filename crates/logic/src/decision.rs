@@ -74,8 +74,9 @@ impl Expr {
 /// stops short of an outcome is a *prefix*.
 pub type Vector = Vec<Option<bool>>;
 
+/// What short circuit does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Step {
+pub enum Step {
     Test(usize),
     Outcome(bool),
 }
@@ -115,6 +116,11 @@ impl Decision {
 
     pub fn is_held(&self, condition: usize) -> bool {
         self.held[condition]
+    }
+
+    /// What follows when `condition` is false, and when it is true.
+    pub fn after(&self, condition: usize) -> [Step; 2] {
+        self.steps[condition]
     }
 
     /// The prefix in which nothing has been evaluated.

@@ -1,0 +1,204 @@
+//! Joining the subject, linked files and models into one program.
+
+use std::ffi::OsString;
+
+use ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ast::Definition;
+use crate::library;
+use crate::types::{Arity, Types};
+
+/// Tells a struct, union or enum from others: its name, its size, and its file's name and offset.
+pub type TagIdentity = (String, u64, Option<(OsString, usize)>);
+
+#[derive(Default)]
+pub struct Linker {
+    pub program: Program,
+    pub types: Types,
+    /// The functions with external linkage, by name.
+    pub functions: FxHashMap<String, FunctionId>,
+    pub definitions: Vec<(FunctionId, Definition)>,
+    pub tagged: FxHashMap<TagIdentity, TypeId>,
+    /// Globals whose initial value could not be worked out.
+    pub unreadable: FxHashSet<GlobalId>,
+    defined: FxHashSet<FunctionId>,
+    /// Functions without a prototype that have taken their parameters from a call.
+    inferred: FxHashSet<FunctionId>,
+    globals: FxHashMap<String, GlobalId>,
+    initialised: FxHashSet<GlobalId>,
+    literals: FxHashMap<(Vec<u8>, TypeId), GlobalId>,
+}
+
+fn unnamed_parameters(count: usize) -> Vec<Parameter> {
+    let parameter = Parameter {
+        name: String::new(),
+        declared_length: None,
+        stated_length: None,
+        never_null: false,
+    };
+    vec![parameter; count]
+}
+
+impl Linker {
+    pub fn signature(&self, function: FunctionId) -> &Signature {
+        self.types[self.program.functions[function].ty]
+            .signature()
+            .expect("a function has a function type")
+    }
+
+    /// Gives a function its definition, and returns false if it has one. `described` is what the
+    /// definition says of a function that was declared earlier.
+    pub fn define(&mut self, id: FunctionId, described: Option<Function>, is_model: bool) -> bool {
+        if self.defined.contains(&id) {
+            return false;
+        }
+        if let Some(described) = described {
+            // The classes of the result and the parameters: integer, float, pointer or other.
+            let shape = |ty: TypeId| -> Vec<_> {
+                let signature = self.types[ty].signature().into_iter();
+                let parts = signature.flat_map(|s| s.parameters.iter().chain([&s.result]));
+                parts.map(|&part| std::mem::discriminant(&self.types.register(part))).collect()
+            };
+            let agrees = shape(self.program.functions[id].ty) == shape(described.ty);
+            let declared = &mut self.program.functions[id];
+            match is_model {
+                // The user means something else by this name.
+                true if !agrees => return false,
+                true => declared.provenance = Provenance::Library,
+                false => {
+                    let ty = if agrees { declared.ty } else { described.ty };
+                    let never_returns = declared.never_returns || described.never_returns;
+                    *declared = Function {
+                        ty,
+                        never_returns,
+                        address_taken: declared.address_taken,
+                        ..described
+                    };
+                }
+            }
+        }
+        self.defined.insert(id)
+    }
+
+    /// A function that is only declared, and without a prototype, takes what its first call passes.
+    pub fn infer_signature(&mut self, id: FunctionId, arguments: Vec<TypeId>) {
+        let Signature { result, ref parameters, .. } = *self.signature(id);
+        if parameters.is_empty() && !self.defined.contains(&id) && self.inferred.insert(id) {
+            let function = &mut self.program.functions[id];
+            function.parameters = unnamed_parameters(arguments.len());
+            function.ty = self.types.function(result, arguments, Arity::Fixed);
+        }
+    }
+
+    fn add_stub(&mut self, name: String, ty: TypeId, provenance: Provenance) -> FunctionId {
+        let count = self.types[ty].signature().map_or(0, |signature| signature.parameters.len());
+        self.program.functions.add(Function {
+            symbol: name.clone(),
+            name,
+            ty,
+            parameters: unnamed_parameters(count),
+            location: Location::default(),
+            provenance,
+            is_static: false,
+            never_returns: false,
+            address_taken: false,
+            body: Body::Stub,
+            preconditions: Vec::new(),
+            postconditions: Vec::new(),
+            fingerprint: 0,
+        })
+    }
+
+    /// The library function that a builtin stands for.
+    pub fn library_function(&mut self, name: &str, ty: TypeId) -> FunctionId {
+        if let Some(&id) = self.functions.get(name) {
+            return id;
+        }
+        let id = self.add_stub(name.into(), ty, Provenance::Library);
+        self.functions.insert(name.into(), id);
+        id
+    }
+
+    /// From here on, a name means the C library's function even if the user has defined it too.
+    pub fn hide_definitions(&mut self) {
+        self.functions.retain(|_, id| !self.defined.contains(id));
+    }
+
+    /// The functions that nothing defines so far, in order.
+    pub fn undefined(&self) -> Vec<FunctionId> {
+        self.program.functions.ids().filter(|id| !self.defined.contains(id)).collect()
+    }
+
+    pub fn bind_intrinsics(&mut self) {
+        for id in self.undefined() {
+            let parameters: Vec<_> =
+                self.signature(id).parameters.iter().map(|&ty| self.types.register(ty)).collect();
+            let function = &mut self.program.functions[id];
+            if let Some(intrinsic) = library::intrinsic(&function.name, &parameters) {
+                function.body = Body::Intrinsic(intrinsic);
+                function.provenance = Provenance::Library;
+                function.never_returns |= matches!(
+                    intrinsic,
+                    Intrinsic::Exit | Intrinsic::AssertFail | Intrinsic::Longjmp
+                );
+            }
+        }
+    }
+
+    pub fn new_global(&self, name: String, ty: TypeId, storage: Storage) -> Global {
+        let read_only = self.types[ty].is_const;
+        Global { name, ty, storage, read_only, bytes: Vec::new(), pointers: Vec::new() }
+    }
+
+    /// Adds a global, or merges it with an earlier one of the same external name. Also returns
+    /// whether this declaration is the one that initialises it.
+    pub fn declare(
+        &mut self,
+        global: Global,
+        is_public: bool,
+        has_value: bool,
+    ) -> (GlobalId, bool) {
+        let id = match self.globals.get(&global.name).copied().filter(|_| is_public) {
+            Some(id) => {
+                let earlier = &mut self.program.globals[id];
+                if global.storage == Storage::Public && earlier.storage != Storage::Public {
+                    let is_complete = self.types[earlier.ty].size == self.types[global.ty].size;
+                    *earlier =
+                        Global { ty: if is_complete { earlier.ty } else { global.ty }, ..global };
+                }
+                id
+            }
+            None => self.program.globals.add(global),
+        };
+        if is_public {
+            self.globals.insert(self.program.globals[id].name.clone(), id);
+        }
+        (id, has_value && self.initialised.insert(id))
+    }
+
+    /// The object of a string literal.
+    pub fn literal(&mut self, bytes: &[u8], ty: TypeId) -> GlobalId {
+        let ty = self.types.qualified(self.types[ty].canonical, true, false);
+        let global = self.new_global("a string literal".into(), ty, Storage::Hidden);
+        let add = || self.program.globals.add(Global { bytes: bytes.to_vec(), ..global });
+        *self.literals.entry((bytes.to_vec(), ty)).or_insert_with(add)
+    }
+
+    pub fn finish(mut self) -> Program {
+        let mut stand_ins = FxHashMap::default();
+        for ty in self.types.pointed_functions() {
+            let id = self.add_stub(
+                format!("callback_{}", stand_ins.len() + 1),
+                ty,
+                Provenance::Synthetic,
+            );
+            self.program.functions[id].address_taken = true;
+            stand_ins.insert(self.types[ty].canonical, id);
+        }
+        self.program.byte = self.types.integer(Int::U8);
+        self.program.target = self.types.target.clone();
+        self.program.types = self.types.finish(&stand_ins);
+        self.program
+    }
+}

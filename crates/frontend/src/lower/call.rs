@@ -1,0 +1,76 @@
+//! Calls.
+
+use ir::*;
+
+use super::Lowering;
+use crate::ast::{Expr, Kind};
+
+impl Lowering<'_> {
+    pub(super) fn call(
+        &mut self,
+        expr: &Expr,
+        callee: &Expr,
+        arguments: &[Expr],
+        is_used: bool,
+    ) -> Option<Operand> {
+        let function = match &callee.kind {
+            Kind::Function(function) => Some(*function),
+            _ => None,
+        };
+        let operands: Vec<_> =
+            arguments.iter().chain(function.is_none().then_some(callee)).collect();
+        let mut values = vec![None; operands.len()];
+        self.unsequenced(&operands, &mut |lowering, which| {
+            values[which] = Some(lowering.argument(operands[which]))
+        });
+        let mut arguments: Vec<_> = values.into_iter().flatten().collect();
+
+        // The function's own signature counts, where a declaration without a prototype differs.
+        let (callee, returned) = match function {
+            Some(function) => {
+                let signature = self.linker.signature(function).clone();
+                if arguments.len() < signature.parameters.len() {
+                    self.fault(Fault::BadCall);
+                    return None;
+                }
+                if !signature.variadic {
+                    arguments.truncate(signature.parameters.len());
+                }
+                for (argument, &ty) in arguments.iter_mut().zip(&signature.parameters) {
+                    *argument = self.convert(*argument, self.linker.types.register(ty));
+                }
+                (self.constant(Constant::Function(function)), signature.result)
+            }
+            None => (arguments.pop()?, expr.ty),
+        };
+        let record = self.linker.types.is_aggregate(returned).then(|| self.scratch(returned));
+        arguments.splice(..0, record);
+        let result =
+            self.linker.types[returned].scalar().filter(|_| is_used).map(|ty| self.temporary(ty));
+        let call = self.code.calls.add(Call { callee, arguments, result });
+        self.emit(Inst::Call { call });
+
+        let value = result.map(Operand::from).or(record);
+        if function.is_some_and(|function| self.linker.program.functions[function].never_returns) {
+            self.fault(Fault::Unreachable);
+        } else if is_used && value.is_none() {
+            self.fault(Fault::BadCall);
+        }
+        value
+            .filter(|_| is_used)
+            .map(|value| self.convert(value, self.linker.types.register(expr.ty)))
+    }
+
+    /// A record is passed as the address of a copy.
+    fn argument(&mut self, argument: &Expr) -> Operand {
+        let from = self.operand(argument);
+        if !self.linker.types.is_aggregate(argument.ty)
+            || matches!(argument.kind, Kind::Call { .. })
+        {
+            return from;
+        }
+        let to = self.scratch(argument.ty);
+        self.emit(Inst::CopyObject { to, from, ty: argument.ty });
+        to
+    }
+}

@@ -1,0 +1,102 @@
+//! Probes, which make a native run report the same events as the machine.
+//!
+//! They go into the file with its macros expanded. That text has the same syntax tree as the
+//! original, so a node's number finds it in both.
+
+mod expand;
+mod wrap;
+
+use ir::*;
+
+use crate::compile::{Input, subject_options, with_deep_stack};
+use crate::read::Reader;
+use crate::{Error, Unit};
+
+/// C text, to be compiled as a file of its own. It defines `void casewright_probe_flush(int tag)`,
+/// which appends the events since the last flush to the file named by [`PROBE_FILE_VARIABLE`].
+pub const PROBE_RUNTIME: &str = include_str!("runtime.c");
+
+/// The environment variable that names the probes' output.
+pub const PROBE_FILE_VARIABLE: &str = "CASEWRIGHT_PROBES";
+
+/// Tells one file's events from another's, when several probed files are linked together.
+fn key(program: &Program) -> u32 {
+    use std::hash::BuildHasher;
+    rustc_hash::FxBuildHasher.hash_one(program.files.first()) as u32
+}
+
+/// The unit's source with probes, to stand in for the original under clang or GCC with the same
+/// flags. It is bytes, as literals may be in any code page. Link it with [`PROBE_RUNTIME`].
+pub fn probed(unit: &Unit, program: &Program) -> Result<Vec<u8>, Error> {
+    with_deep_stack(|| {
+        let (input, parsed) = Input::open(unit, unit.triple())?;
+        let changed = |cause: String| Error::Invalid { path: input.path.clone(), cause };
+        let mut original = input.linker(&parsed)?;
+        Reader::new(&mut original, &parsed, subject_options(unit)).read_all();
+        drop(parsed);
+        let found = &original.program;
+        let counts = |of: &Program| (of.conditions.len(), of.cases.len(), of.statements.len());
+        if counts(found) != counts(program) {
+            return Err(changed("it has changed since it was read".into()));
+        }
+
+        let text = expand::expand(&input)?;
+        let parsed = input.parse_checked(&text)?;
+        let mut subjects = std::mem::take(&mut original.definitions);
+        subjects.retain(|(id, _)| found.functions[*id].provenance == Provenance::Subject);
+        let names: rustc_hash::FxHashSet<_> =
+            subjects.iter().map(|(id, _)| &*found.functions[*id].name).collect();
+        let mut scratch = input.linker(&parsed)?;
+        let spans = Reader::new(&mut scratch, &parsed, subject_options(unit))
+            .spans(|name| names.contains(name));
+
+        let mut wraps = Vec::new();
+        for (id, definition) in &subjects {
+            let name = &found.functions[*id].name;
+            let spans = spans.get(name).filter(|spans| spans.len() == definition.locations.len());
+            let spans = spans.ok_or_else(|| {
+                changed(format!("{name} reads differently once its macros are expanded"))
+            })?;
+            wrap::Prober {
+                program: found,
+                key: key(program),
+                text: &text,
+                spans,
+                wraps: &mut wraps,
+            }
+            .function(&definition.marks);
+        }
+        Ok(wrap::apply(&text, wraps))
+    })
+}
+
+/// Each flush in the probes' output: its tag and its events. Lines that are cut short or are
+/// about another file are passed over.
+pub fn read_probes(text: &str, program: &Program) -> Vec<(i32, Coverage)> {
+    let (mut flushes, mut coverage, key) = (Vec::new(), Coverage::new(), key(program).to_string());
+    for line in text.lines() {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            ["=", tag] => {
+                flushes.extend(tag.parse().ok().map(|tag| (tag, std::mem::take(&mut coverage))))
+            }
+            [kind, unit, id, values] if unit == key => {
+                coverage.extend(id.parse().ok().and_then(|id| event(program, kind, id, values)));
+            }
+            _ => {}
+        }
+    }
+    flushes
+}
+
+fn event(program: &Program, kind: &str, id: usize, values: &str) -> Option<Event> {
+    match kind {
+        "s" => program.statements.get(id).map(|_| Event::Statement(Id::new(id))),
+        "c" => program.cases.get(id).map(|_| Event::Case(Id::new(id))),
+        "f" | "t" => program.conditions.get(id).map(|_| Event::Branch(Id::new(id), kind == "t")),
+        _ => {
+            let vector = values.bytes().map(|value| (value != b'0').then_some(value == b'2'));
+            (program.decisions.get(id)?.conditions.len() == values.len())
+                .then(|| Event::Vector(Id::new(id), vector.collect()))
+        }
+    }
+}
