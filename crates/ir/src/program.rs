@@ -24,6 +24,10 @@ pub struct Program {
     pub statements: Table<StatementId, Site>,
     /// The name of every macro that the file or its headers define, so that a suite can avoid them.
     pub macros: Vec<String>,
+    /// The functions that the file or its headers define `inline` and not `static`. Such a
+    /// definition may give the linker nothing.
+    pub inline_functions: Vec<FunctionId>,
+    pub has_assembly: bool,
 }
 
 #[derive(Clone, Debug, Default)]

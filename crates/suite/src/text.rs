@@ -1,7 +1,7 @@
 //! Pieces of C text that need no program: identifiers, comments, strings and wrapped lists.
 
 /// Where lines are wrapped, not counting the indentation of a function's body.
-const WIDTH: usize = 96;
+pub const WIDTH: usize = 96;
 
 pub const KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr \
     continue default do double else enum extern false float for goto if inline int linux long \
@@ -82,7 +82,7 @@ pub fn comment(lines: &[String]) -> String {
 }
 
 /// Words on as few lines of `width` as will hold them.
-fn fill<'a>(words: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
+pub fn fill<'a>(words: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in words {
         match lines.last_mut() {

@@ -23,14 +23,16 @@ pub const HANG_SECONDS: u32 = 3;
 /// Macros of the source that tests mean as macros.
 const KEPT_MACROS: &[&str] = &["bool", "true", "false", "errno", "stdin", "stdout", "stderr"];
 
-const QUIET: &str = r#"
+const QUIET: &str = "
+#define CW_PRAGMA(text) _Pragma(#text)
+#define CW_ALLOW(warning) CW_PRAGMA(GCC diagnostic ignored warning)
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wpragmas"
-#pragma GCC diagnostic ignored "-Wunknown-warning-option"
-"#;
+";
 
 /// What generated code sets off although it is right.
 const RUNNER_WARNINGS: &[&str] = &[
+    "pragmas",
+    "unknown-warning-option",
     "unused-function",
     "unused-variable",
     "cast-qual",
@@ -79,6 +81,14 @@ const REAL_CALLS: &str = "\
 #endif
 ";
 
+const FOREIGN_INSTRUCTIONS: &str = r#"#if defined __x86_64__ || defined __i386__ /* Here, a microcontroller's instructions do nothing. */
+__asm__(".irp name, bkpt, clrex, clz, cpsid, cpsie, dmb, dsb, isb, ldrex, mrs, msr, rbit, rev, rev16, "
+        "sev, strex, svc, wfe, wfi, yield, csrc, csrci, csrr, csrrc, csrrci, csrrs, csrrw, csrs, csrsi, "
+        "csrw, ebreak, ecall, fence, dint, eint, sei, sleep, wdr\n"
+        ".macro \\name operands:vararg\n.endm\n.endr");
+#endif
+"#;
+
 pub struct Layout {
     pub text: String,
     /// For each block, the line of its head, then the first line of each of its own and of its end.
@@ -119,7 +129,7 @@ impl Writer<'_> {
         });
         let globals = self.globals(blocks, style.linked);
 
-        let mut support = String::new();
+        let mut support = self.external_definitions();
         if !globals.definitions.is_empty() {
             support += &format!(
                 "\n/* Globals that the source leaves to other files. */\n{}",
@@ -144,13 +154,25 @@ impl Writer<'_> {
         }
         text += &self.macro_repairs(&used, &stubs.renamed);
         text += UNOPTIMISED;
-        text += &QUIET.replace("#pragma GCC diagnostic push\n", "");
         text += &ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
         text += &support;
         text += &self.reset(&pieces, &globals.restoring);
         let above = text.matches('\n').count();
         lines.iter_mut().flatten().for_each(|line| *line += above);
         Layout { text: text + &tests + &ending, lines }
+    }
+
+    fn external_definitions(&self) -> String {
+        let names =
+            self.program.inline_functions.iter().map(|&id| &self.program.functions[id].name);
+        let declarations: String =
+            names.map(|name| format!("extern __typeof__({name}) {name};\n")).collect();
+        if declarations.is_empty() {
+            return declarations;
+        }
+        format!(
+            "\n/* These are inline, and calls that are not inlined need a definition. */\n{declarations}"
+        )
     }
 
     fn implied_pieces(&self, harness: Harness) -> Vec<&str> {
@@ -216,6 +238,9 @@ impl Writer<'_> {
             }
             text += &format!("{bindings}\n");
         }
+        if self.program.has_assembly {
+            text += FOREIGN_INSTRUCTIONS;
+        }
         let path = &style.include;
         let include = if path.contains('"') {
             format!("#include <{path}>\n")
@@ -269,7 +294,8 @@ impl Writer<'_> {
 }
 
 fn ignoring(warnings: &[&str]) -> String {
-    warnings.iter().map(|name| format!("#pragma GCC diagnostic ignored \"-W{name}\"\n")).collect()
+    let allowed: Vec<_> = warnings.iter().map(|name| format!("CW_ALLOW(\"-W{name}\")")).collect();
+    text::fill(allowed.iter().map(String::as_str), text::WIDTH).join("\n") + "\n"
 }
 
 /// The blocks as functions, and their lines as in [`Layout::lines`].

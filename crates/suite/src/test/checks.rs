@@ -126,7 +126,8 @@ impl Draft<'_> {
         let as_it_is =
             offset == place.start && pointee.is_some_and(|ty| self.writer.same_type(ty, place.ty));
         if !as_it_is || actual.len() > LONGEST_ROOT || actual.starts_with('*') {
-            place.root = self.local(&object.name);
+            let last = text::identifiers(actual).last().unwrap_or(&object.name);
+            place.root = self.local(&format!("new_{last}"));
             let start = match offset - place.start {
                 0 => actual.into(),
                 distance => format!("(char *){actual} - {distance}"),
