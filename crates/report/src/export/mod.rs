@@ -2,7 +2,7 @@
 
 mod coverage;
 mod junit;
-mod sarif;
+pub mod sarif;
 mod xml;
 
 use crate::Report;
@@ -33,7 +33,7 @@ pub const OPTIONAL: [Export; 4] = [
     Export {
         name: "sarif",
         file: "findings.sarif",
-        signature: "\"generator\": \"casewright\"",
+        signature: sarif::SIGNATURE,
         render: sarif::render,
     },
 ];
