@@ -58,7 +58,11 @@ class Score:
             f"{test}: wanted {'unaffected' if test in self.case.unaffected else ' '.join(wanted)},"
             f" got {answer.verdict} {answer.category or ''}: {answer.evidence}"
             for test, answer in self.answers.items()
-            if (answer.verdict != "unaffected" if test in self.case.unaffected else (answer.verdict, answer.category) != wanted)
+            if (
+                answer.verdict != "unaffected"
+                if test in self.case.unaffected
+                else (answer.verdict, answer.category) != wanted
+            )
         ]
 
 
