@@ -22,6 +22,7 @@ enum Command {
     Gen(Box<commands::generate::Arguments>),
     Explain(commands::explain::Arguments),
     Merge(commands::merge::Arguments),
+    Stale(commands::stale::Arguments),
     /// Check that the programs which Casewright needs are installed.
     Doctor,
     /// Print the completion script for a shell.
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
         Command::Gen(arguments) => commands::generate::run(*arguments),
         Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
+        Command::Stale(arguments) => commands::stale::run(arguments),
         Command::Doctor => commands::doctor::run(),
         Command::Completions { shell } => commands::manual::completions(shell),
         Command::Man { folder } => commands::manual::man(folder),

@@ -5,6 +5,7 @@ pub mod explain;
 pub mod generate;
 pub mod manual;
 pub mod merge;
+pub mod stale;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
