@@ -24,7 +24,7 @@ pub fn model(name: &str) -> Option<usize> {
     /// A public definition starts its line, and has its name before the first bracket.
     fn defined(line: &str) -> Option<&str> {
         let is_public =
-            line.starts_with(|c: char| c.is_ascii_lowercase()) && !line.starts_with("static");
+            line.starts_with(|c: char| c.is_ascii_alphabetic()) && !line.starts_with("static");
         let (head, _) = line.split_once('(').filter(|_| is_public && !line.ends_with(';'))?;
         head.rsplit([' ', '*']).next()
     }

@@ -33,6 +33,11 @@ impl<'tu> Reader<'_, 'tu> {
             return self.make(Kind::Call { callee, arguments }, ty);
         };
         let name = declaration.spelling();
+        if let ("__casewright_unsupported", &[reason]) = (&*name, arguments) {
+            let literal = std::iter::successors(Some(reason), |cast| cast.operands().pop()).last();
+            let reason = literal.unwrap_or(reason).spelling();
+            return self.unsupported(reason.trim_matches('"'), Vec::new(), ty);
+        }
         let is_reserved = name.starts_with("__") || name == "alloca";
         if is_reserved && declaration.definition().is_none() {
             if let Some(expr) = self.builtin(cursor, &name, arguments) {
