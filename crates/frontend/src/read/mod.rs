@@ -168,6 +168,10 @@ impl<'a, 'tu> Reader<'a, 'tu> {
         }
         while let Some((id, cursor)) = self.pending.pop_front() {
             let mut definition = self.definition(cursor);
+            let is_public_inline = cursor.is_inline() && cursor.has_external_linkage();
+            if is_public_inline && self.options.role == Role::Subject {
+                self.linker.program.inline_functions.push(id);
+            }
             if self.linker.program.functions[id].provenance == Provenance::Subject {
                 let (program, types) = (&mut self.linker.program, &self.linker.types);
                 let mut texts =

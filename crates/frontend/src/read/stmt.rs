@@ -197,6 +197,7 @@ impl<'tu> Reader<'_, 'tu> {
     }
 
     fn assembly(&mut self, cursor: Cursor<'tu>, operands: &[Cursor<'tu>]) -> Expr {
+        self.linker.program.has_assembly = true;
         let parts = lex::bracketed(self.source.spelled_from(cursor), b":");
         let is_harmless = |token: &&[u8]| {
             let text = lex::string_bytes(&String::from_utf8_lossy(token), 1);

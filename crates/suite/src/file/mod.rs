@@ -144,10 +144,12 @@ impl Writer<'_> {
         let pieces = Pieces::defining(used.iter().copied().chain(self.implied_pieces(harness)));
 
         let mut text = text::comment(&style.comment);
+        text += &heading("The runner. The source, its stubs and the tests follow");
         text += QUIET;
         text += &ignoring(RUNNER_WARNINGS);
         text += &self.filled_in(pieces.text(), blocks, style.linked);
         text += "\n#pragma GCC diagnostic pop\n";
+        text += &heading("The source and its stubs");
         text += &self.inclusion(style, &stubs.bindings);
         if harness == Harness::Unity {
             text += "#include \"unity.h\"\n";
@@ -157,6 +159,7 @@ impl Writer<'_> {
         text += &ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
         text += &support;
         text += &self.reset(&pieces, &globals.restoring);
+        text += &heading("The tests");
         let above = text.matches('\n').count();
         lines.iter_mut().flatten().for_each(|line| *line += above);
         Layout { text: text + &tests + &ending, lines }
@@ -227,10 +230,10 @@ impl Writer<'_> {
         let functions = &self.program.functions;
         let mut text = String::from("\n");
         let library_stub = |id: &FunctionId| functions[*id].provenance == Provenance::Library;
+        if self.stubs.keys().any(library_stub) {
+            text += REAL_CALLS;
+        }
         if !bindings.is_empty() {
-            if self.stubs.keys().any(library_stub) {
-                text += REAL_CALLS;
-            }
             text += "/* The source's calls of these reach the stubs below, and never the real functions. */\n";
             text += "#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
             if bindings.contains("#define") {
@@ -291,6 +294,10 @@ impl Writer<'_> {
         "\n/* Runs before each test. */".to_owned()
             + &definition("static void cw_reset(void)", &body)
     }
+}
+
+fn heading(title: &str) -> String {
+    format!("\n/* {:=<width$} */\n", format!("==== {title} "), width = text::WIDTH - 2)
 }
 
 fn ignoring(warnings: &[&str]) -> String {

@@ -76,6 +76,9 @@ impl Writer<'_> {
             } else if shared.contains(&id) && function.body != Body::Intrinsic(Intrinsic::Longjmp) {
                 stubs.bindings += &format!("#pragma redefine_extname stub_{name} {symbol}\n");
                 stub.real = (function.provenance == Provenance::Library).then_some(symbol);
+            } else if symbol != declared {
+                // The pragma would conflict with the header's own label.
+                aliases.extend([(declared.clone(), name), (symbol.clone(), name)]);
             } else {
                 stubs.bindings += &format!("#pragma redefine_extname {declared} stub_{name}\n");
                 if function.provenance == Provenance::Library {
@@ -83,9 +86,6 @@ impl Writer<'_> {
                     if LARGE_FILE_FUNCTIONS.contains(&declared.as_str()) {
                         aliases.insert((format!("{declared}64"), name));
                     }
-                }
-                if symbol != declared {
-                    aliases.insert((symbol.clone(), name));
                 }
             }
             let is_short = !is_scripted && stub.storage.is_empty() && stub.real.is_none();
@@ -101,12 +101,10 @@ impl Writer<'_> {
             stubs.definitions += &format!("\n/* No test expects a call of these. */\n{unused}");
         }
         if !aliases.is_empty() {
-            stubs.definitions +=
-                "\n/* Headers may send calls to these symbols instead. */\n#ifdef __ELF__\n";
+            stubs.definitions += "\n/* Headers may send calls to these symbols, which in this file are the stubs too. */\n";
             for (symbol, name) in aliases {
                 stubs.definitions += &format!("__asm__(\".set {symbol}, stub_{name}\");\n");
             }
-            stubs.definitions += "#endif\n";
         }
         if demand.allocations_fail {
             self.allocators(&mut stubs);
