@@ -11,6 +11,8 @@ use crate::intervals::Intervals;
 
 /// How many of an event's occurrences intervals try to rule out before the solver is asked.
 const MAX_SCREENED: usize = 64;
+/// The in-process search that comes before the solver gets a few milliseconds.
+const GUESSWORK: u64 = 300_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -63,6 +65,9 @@ impl<'p> Bounded<'p> {
         }
         let goal = Some(encoder.terms.any(open)).filter(|&goal| goal != Term::FALSE)?;
         let safe = encoder.all(&trace.graph, &trace.requirements);
+        if let Some(model) = encoder.guess(&[safe, goal], GUESSWORK) {
+            return Some(self.input(&model, shape));
+        }
         match solver.check(&encoder.terms, &[safe, goal], effort) {
             Answer::Sat(model) => Some(self.input(&model, shape)),
             Answer::Unsat | Answer::Unknown => None,

@@ -43,6 +43,18 @@ impl Encoder {
         self.terms.all(terms)
     }
 
+    /// Seeks a solution in this process, for at most `budget` evaluations of a term.
+    pub fn guess(&self, assertions: &[Term], budget: u64) -> Option<Model> {
+        let variables = self.terms.variables(assertions);
+        let mut model: Model = variables.into_iter().map(|(key, _)| (key, 0)).collect();
+        let mut path = smt::local::Path::new(&self.terms, &[], &model);
+        let smt::Answer::Sat(changes) = path.solve(&self.terms, 0, assertions, budget, 0) else {
+            return None;
+        };
+        model.extend(changes.iter());
+        Some(model)
+    }
+
     /// The value that `model` gives to a variable, if it gives it any.
     pub fn value(graph: &Graph, model: &Model, variable: Node) -> Option<Word> {
         model.get(variable.index() as u32).map(|bits| formula::word(graph.ty(variable), bits))

@@ -149,7 +149,7 @@ pub fn written(code: &Code, inst: &Inst) -> Option<Reg> {
     }
 }
 
-fn operands<'c>(code: &'c Code, inst: &Inst) -> impl Iterator<Item = Operand> + use<'c> {
+pub fn operands<'c>(code: &'c Code, inst: &Inst) -> impl Iterator<Item = Operand> + use<'c> {
     let (direct, arguments): (_, &[Operand]) = match *inst {
         Inst::Copy { from: a, .. }
         | Inst::Convert { value: a, .. }

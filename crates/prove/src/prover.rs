@@ -19,6 +19,8 @@ const INTERVAL_WORK: usize = 150_000;
 const MAX_TRIMS: usize = 40;
 const MAX_SOLVER_TRIMS: usize = 10;
 const MAX_MODELS: usize = 8;
+/// The in-process search for a solution gets less time than one exchange with the solver takes.
+const GUESSWORK: u64 = 20_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -223,7 +225,8 @@ impl Theory {
         if self.models.iter().rev().take(MAX_MODELS).any(satisfies) {
             return Err(Unrefuted::Satisfiable);
         }
-        match (session.check(terms, &assertions, effort), ways) {
+        let guess = self.encoder.guess(&assertions, GUESSWORK).map(Answer::Sat);
+        match (guess.unwrap_or_else(|| session.check(terms, &assertions, effort)), ways) {
             (Answer::Sat(model), _) => {
                 self.models.push(model);
                 Err(Unrefuted::Satisfiable)

@@ -4,6 +4,7 @@ use ir::{Constant, Float, Inst, IntOp, Label, Operand, Reg, Relation, Scalar, So
 
 use super::memory::Contents;
 use super::{Edge, Executor, Frame, Mark, Occurrence, Pass, RETURN, State};
+use crate::flow::operands;
 use crate::graph::{BOOL, Node};
 use crate::guard::{Cause, Guard};
 
@@ -157,6 +158,9 @@ impl Executor<'_> {
         let (program, guard) = (self.program, state.guard);
         let size_of = |ty: ir::TypeId| i128::from(program.types[ty].size);
         match inst {
+            Inst::Require { holds, fault: ir::Fault::UninitialisedRead } if self.is_proof() => {
+                self.doubt_next_read(frame, state, label, holds);
+            }
             Inst::CheckIndex { .. } | Inst::Require { .. } if self.is_proof() => {}
             Inst::CheckIndex { index, length } => {
                 let index = self.operand_as(frame, state, index, Scalar::Pointer);
@@ -212,6 +216,21 @@ impl Executor<'_> {
             }
         }
         true
+    }
+
+    /// A variable that has no value holds zero in its register, which no proof may rest on.
+    fn doubt_next_read(&mut self, frame: &Frame, state: &mut State, label: Label, is_set: Operand) {
+        let is_set = self.operand(frame, state, is_set);
+        let is_set = self.trace.graph.compare_with(Relation::Ne, is_set, 0);
+        let mut rest = frame.code.insts[label as usize..].iter();
+        let reader = rest.find(|inst| !matches!(inst, Inst::Require { .. }));
+        for operand in reader.into_iter().flat_map(|inst| operands(frame.code, inst)) {
+            if let (Source::Reg(reg), false) = (operand.source(), is_set == Node::TRUE) {
+                let value = self.operand(frame, state, operand);
+                let anything = self.arbitrary(frame.code.registers[reg].ty);
+                state.registers[reg.0 as usize] = Some(self.choose(is_set, value, anything));
+            }
+        }
     }
 
     fn has_volatile_part(&self, ty: ir::TypeId) -> bool {
