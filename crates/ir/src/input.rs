@@ -122,7 +122,12 @@ impl Shape {
 
     #[inline]
     pub fn slot(&mut self, region: RegionId, offset: i64, access: &Access) -> SlotId {
-        let place = (region, offset, access.scalar, access.bits);
+        // The same bytes are often read as `char` in one run and as `unsigned char` in another.
+        let scalar = match access.scalar {
+            Scalar::Int(int) => Scalar::Int(Int { signed: false, ..int }),
+            other => other,
+        };
+        let place = (region, offset, scalar, access.bits);
         let new = || self.slots.add(Slot { region, offset, access: *access });
         *self.by_place.entry(place).or_insert_with(new)
     }

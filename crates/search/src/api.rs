@@ -20,7 +20,7 @@ pub enum Strategy {
     Partition,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub criterion: Criterion,
     /// The functions that tests may call; empty for all that the file defines.

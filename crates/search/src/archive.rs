@@ -34,7 +34,8 @@ pub struct Witness {
     pub serial: u64,
 }
 
-/// Lower is better: the distance, then whether the run failed, then how little it got done first.
+/// Lower is better: the distance, then the length of a run that completed, or how little one that
+/// failed got done first.
 pub type Score = (f64, u32);
 
 #[derive(Default)]
@@ -78,7 +79,11 @@ impl Archive {
             self.seen.resize(feedback.counters.len(), 0);
             self.scores.resize(feedback.counters.len(), UNAPPROACHED);
         }
-        let shortfall = if usable { 0 } else { u32::MAX - feedback.hit.len() as u32 };
+        let shortfall = if usable {
+            (run.steps.max(1) as u64).ilog2()
+        } else {
+            u32::MAX - feedback.hit.len() as u32
+        };
         let mut kept: Option<Arc<Seed>> = None;
         let mut keep = || {
             let failure = (!usable).then(|| (run.end.err().unwrap_or(Halt::Rejected), run.at));

@@ -20,8 +20,10 @@ mod search;
 mod select;
 mod simplify;
 mod strategy;
+mod throughput;
 mod values;
 
 pub use api::*;
 pub use campaign::generate;
 pub use explain::{Explained, Explanation, Part, explain};
+pub use throughput::run_at_random;

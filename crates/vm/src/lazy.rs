@@ -73,8 +73,10 @@ impl Memory<'_> {
     #[inline]
     pub fn supply(&mut self, slot: SlotId, unset: Word) -> Word {
         let given = self.inputs.given(slot);
-        if self.inputs.shape.slots[slot].access.scalar != Scalar::Pointer {
+        let ty = self.inputs.shape.slots[slot].scalar();
+        if ty != Scalar::Pointer {
             let value = given.unwrap_or(unset);
+            let value = if let Scalar::Int(int) = ty { int.wrap(value) } else { value };
             self.reads.push(Read { slot, value, explicit: given.is_some(), latent: false });
             return value;
         }

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::Tactic;
 use crate::archive::Seed;
 use crate::ledger::Goal;
-use crate::search::Search;
+use crate::search::{MILLISECOND, Search, Work};
 use crate::values::neighbour;
 
 /// Only the inputs that were read last before the comparison are probed.
 const MOST_VARIABLES: usize = 32;
-const MOST_PROBES: usize = 2000;
+const LONGEST_DESCENT: Work = MILLISECOND;
 
 #[derive(Default)]
 pub struct Avm {
@@ -43,7 +43,7 @@ impl Tactic<'_> for Avm {
             goal,
             distance: witness.score.0,
             moved: Input::new(),
-            probes: 0,
+            end: search.spent + LONGEST_DESCENT,
         };
         let mut stuck = 0;
         for index in (0..values.len()).cycle() {
@@ -63,12 +63,12 @@ struct Descent<'s> {
     goal: Goal,
     distance: f64,
     moved: Input,
-    probes: usize,
+    end: Work,
 }
 
 impl Descent<'_> {
     fn is_over(&self, search: &Search) -> bool {
-        self.distance == 0.0 || self.probes > MOST_PROBES || search.spent >= search.budget
+        self.distance == 0.0 || search.spent >= self.end
     }
 
     /// Keeps the new value if it comes nearer.
@@ -76,7 +76,6 @@ impl Descent<'_> {
         if value == variable.1 || self.is_over(search) {
             return false;
         }
-        self.probes += 1;
         self.moved.push((variable.0, value));
         search.attempt(self.seed, &self.moved);
         self.moved.pop();

@@ -48,7 +48,7 @@ impl<'a> Tactic<'a> for WholeCall<'a> {
         let input = system.solve(&event, &mut search.machine.inputs().shape, &mut solver, effort);
         search.keep_solver(solver);
         search.spent +=
-            10 * MILLISECOND + if input.is_some() { 50 } else { 200 } * Work::from(work);
+            10 * MILLISECOND + if input.is_some() { 200 } else { 700 } * Work::from(work);
         if let Some(input) = input {
             self.tries.insert(goal, MOST_TRIES);
             search.attempt(&Seed::default(), &input);

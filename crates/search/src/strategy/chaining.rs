@@ -10,7 +10,7 @@ use super::{Tactic, operands};
 use crate::archive::Seed;
 use crate::feedback::Miss;
 use crate::ledger::Goal;
-use crate::search::{Search, Work};
+use crate::search::{MILLISECOND, Search, Work};
 
 /// How many definitions deep a chain goes.
 const DEPTH: usize = 4;
@@ -24,7 +24,7 @@ pub struct Chaining {
 
 impl Tactic<'_> for Chaining {
     fn step(&mut self, search: &mut Search) -> bool {
-        let Some((goal, witness, _)) = self.agenda.next(search, false) else { return false };
+        let Some((goal, witness, tries)) = self.agenda.next(search, false) else { return false };
         let misses = search.misses_of(&witness.seed);
         let Some(target) = misses.iter().rfind(|miss| miss.goal == goal) else { return true };
         operands::flip(search, &witness.seed, target);
@@ -39,19 +39,22 @@ impl Tactic<'_> for Chaining {
                 && (inside || callees.contains(&miss.at.function))
         };
         let steps: BTreeSet<Goal> = misses.iter().filter(matters).map(|miss| miss.goal).collect();
-        for step in steps.into_iter().rev().take(12) {
-            steer(search, &witness.seed, step, goal);
+        let mut steps: Vec<Goal> = steps.into_iter().collect();
+        search.rng.shuffle(&mut steps);
+        let end = search.spent + (2 + Work::from(tries)) * MILLISECOND;
+        for step in steps {
+            steer(search, &witness.seed, step, goal, end);
         }
         true
     }
 }
 
 /// Makes the run hit `step` at one more of its chances each time, while that leads no further from `goal`.
-fn steer(search: &mut Search, start: &Seed, step: Goal, goal: Goal) {
+fn steer(search: &mut Search, start: &Seed, step: Goal, goal: Goal, end: Work) {
     let mut seed = Seed { input: start.input.clone(), reads: start.reads.clone(), ..*start };
     let mut passed = 0;
     for _ in 0..LONGEST_CHAIN {
-        if !search.feedback.is_open(goal) || search.spent >= search.budget || passed > 3 {
+        if !search.feedback.is_open(goal) || search.spent >= end || passed > 3 {
             return;
         }
         let misses = search.misses_of(&seed);

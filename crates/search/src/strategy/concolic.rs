@@ -16,7 +16,11 @@ use crate::search::{MILLISECOND, Search, Work};
 
 /// In evaluations of one term.
 const QUICK: u64 = 6_000;
-const THOROUGH: u64 = 60_000;
+const THOROUGH: u64 = 200_000;
+const MOST_DETOURS: u32 = 200;
+const EVALUATION: Work = 30;
+/// How many checks a forced input may be led back through.
+const MOST_DIVERSIONS: usize = 4;
 
 /// A traced run, ready for queries.
 pub struct Traced {
@@ -25,6 +29,7 @@ pub struct Traced {
     added: Input,
     pub trace: Trace,
     pub misses: Vec<Miss>,
+    hit: Vec<Goal>,
     path: Path,
 }
 
@@ -37,7 +42,8 @@ impl Traced {
         let constraints: Vec<Term> =
             trace.constraints.iter().map(|constraint| constraint.holds).collect();
         let path = Path::new(&trace.terms, &constraints, &trace.start);
-        Self { seed: seed.clone(), added, trace, misses, path }
+        search.spent += 200 * trace.terms.count() as Work;
+        Self { seed: seed.clone(), added, hit: search.feedback.hit.clone(), trace, misses, path }
     }
 
     /// How many constraints come before a miss.
@@ -83,8 +89,7 @@ impl Traced {
     /// Solves in this process, and runs the solution.
     fn solve(&mut self, search: &mut Search, prefix: usize, goals: &[Term], budget: u64) -> Answer {
         let answer = self.path.solve(&self.trace.terms, prefix, goals, budget, search.rng.u64(..));
-        search.spent +=
-            3_000 + 10 * if answer == Answer::Unknown { budget } else { budget.min(600) };
+        search.spent += 3_000 + EVALUATION * self.path.work();
         self.try_model(search, &answer);
         answer
     }
@@ -139,6 +144,51 @@ impl Traced {
             points.insert(points.len().min(2 * rank + 1), index);
         }
         points
+    }
+
+    /// Solves for a goal without regard to most of the path, and then mends the checks that this
+    /// breaks while leaving those values alone: a payload first, then its checksum.
+    fn force(&mut self, search: &mut Search, miss: &Miss, end: usize, turn: Term, budget: u64) {
+        let nearby = self.trace.constraints[..end]
+            .iter()
+            .rev()
+            .filter(|c| c.at.function == miss.at.function);
+        let goals: Vec<Term> =
+            nearby.take(24).map(|constraint| constraint.holds).chain([turn]).collect();
+        let solved = [&goals[..], &[turn]].into_iter().find_map(|goals| {
+            match self.solve(search, 0, goals, budget) {
+                Answer::Sat(model) => Some(model),
+                _ => None,
+            }
+        });
+        let Some(model) = solved else { return };
+        let involved = self.trace.terms.variables(&[turn]);
+        let fixed: Vec<_> = involved
+            .into_iter()
+            .filter_map(|(key, sort)| Some((key, sort, model.get(key)?)))
+            .collect();
+        for _ in 0..MOST_DIVERSIONS {
+            if !search.feedback.is_open(miss.goal) || search.feedback.distance(miss.goal).is_some()
+            {
+                return;
+            }
+            let strayed = Arc::new(search.last_seed(&self.seed));
+            let mut strayed = Traced::new(search, &strayed, false);
+            let lost = |other: &&Miss| {
+                self.hit.contains(&other.goal) && !strayed.hit.contains(&other.goal)
+            };
+            let Some(diversion) = strayed.misses.iter().rfind(lost).copied() else { return };
+            let Some((prefix, back)) = strayed.turn(search.program, &diversion) else { return };
+            let terms = &mut strayed.trace.terms;
+            let unchanged = fixed.iter().map(|&(key, sort, bits)| {
+                let (variable, value) = (terms.var(key, sort), terms.constant(sort, bits));
+                terms.eq(variable, value)
+            });
+            let goals: Vec<Term> = unchanged.chain([back]).collect();
+            if !matches!(strayed.solve(search, prefix, &goals, QUICK), Answer::Sat(_)) {
+                return;
+            }
+        }
     }
 
     /// Tries to lead a run that failed around its failure.
@@ -237,14 +287,15 @@ pub struct Detours {
 impl Tactic<'_> for Detours {
     fn step(&mut self, search: &mut Search) -> bool {
         let Some((goal, witness, tries)) =
-            self.agenda.next(search, search.spent > search.budget / 64)
+            self.agenda.next(search, false).or_else(|| self.agenda.next(search, true))
         else {
             return false;
         };
-        if tries > 40 {
+        if tries > MOST_DETOURS {
             return false;
         }
         // Later tries start from other inputs, since the nearest may be a dead end.
+        let budget = QUICK << (tries / 2).min(5);
         let other = search.archive.corpus[search.rng.usize(..search.archive.corpus.len())].clone();
         let elsewhere =
             tries % 2 == 1 && search.misses_of(&other).iter().any(|miss| miss.goal == goal);
@@ -258,8 +309,9 @@ impl Tactic<'_> for Detours {
             (traced.before(&miss), traced.turn(search.program, &miss).map(|turn| turn.1));
         match turn {
             Some(turn) => {
-                let _ = traced.solve(search, end, &[turn], QUICK << tries.min(4)) == Answer::Unsat
-                    && traced.solve(search, 0, &[turn], QUICK) != Answer::Unsat;
+                if !matches!(traced.solve(search, end, &[turn], budget), Answer::Sat(_)) {
+                    traced.force(search, &miss, end, turn, budget);
+                }
             }
             None if tries == 0 => alias(search, &seed, &miss),
             None => {}
@@ -274,7 +326,7 @@ impl Tactic<'_> for Detours {
             let rest =
                 traced.trace.constraints[index + 1..end].iter().map(|constraint| constraint.holds);
             let all: Vec<Term> = std::iter::once(detour).chain(rest.take(40)).chain(turn).collect();
-            if !matches!(traced.solve(search, index, &all, QUICK), Answer::Sat(_)) && all.len() > 2
+            if !matches!(traced.solve(search, index, &all, budget), Answer::Sat(_)) && all.len() > 2
             {
                 traced.solve(search, index, &[detour, turn.unwrap_or(Term::TRUE)], QUICK / 2);
             }

@@ -6,7 +6,7 @@ use super::Tactic;
 use super::mutation::Mutator;
 use crate::archive::Seed;
 use crate::ledger::Goal;
-use crate::search::Search;
+use crate::search::{MILLISECOND, Search};
 
 const POPULATION: usize = 24;
 const GENERATIONS: usize = 8;
@@ -29,8 +29,9 @@ impl Tactic<'_> for Genetic {
         let founders: Vec<_> = std::iter::once(witness.seed).chain(recent).collect();
         let mut population: Vec<Individual> =
             founders.iter().map(|seed| grow(search, goal, seed, &[])).collect();
+        let end = search.spent + 3 * MILLISECOND;
         for _ in 0..GENERATIONS * POPULATION {
-            if !search.feedback.is_open(goal) || search.spent >= search.budget {
+            if !search.feedback.is_open(goal) || search.spent >= end {
                 break;
             }
             let [mother, father] = [(); 2].map(|()| tournament(search, &population));

@@ -35,8 +35,8 @@ struct Runner<'a> {
     clock: f64,
     /// Goals closed and work done, with the past fading.
     record: (f64, f64),
-    /// The archive's state when it last had nothing to do.
-    idle_at: Option<(u64, usize, usize)>,
+    /// How things stood when it last had nothing to do.
+    idle_at: Option<(u64, usize, usize, u32)>,
 }
 
 const DEFAULT: &[Strategy] = &[
@@ -76,12 +76,12 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
             runner(concolic::Aimed::complete(), 2.0, 20 * MILLISECOND),
         ],
         Strategy::Intervals => vec![
-            runner(proofs::Proofs::new(false), 2.0, MILLISECOND),
+            runner(proofs::Proofs::new(false), 1.5, 3 * MILLISECOND),
             runner(ranges::Ranges::default(), 0.3, 60 * MILLISECOND),
         ],
         Strategy::Bounded => vec![
-            runner(proofs::Proofs::new(true), 3.0, 8 * MILLISECOND),
-            runner(bounded::WholeCall::default(), 1.5, 40 * MILLISECOND),
+            runner(proofs::Proofs::new(true), 2.5, 15 * MILLISECOND),
+            runner(bounded::WholeCall::default(), 1.5, 100 * MILLISECOND),
         ],
         Strategy::Chaining => vec![runner(chaining::Chaining::default(), 1.0, 0)],
         Strategy::Genetic => vec![runner(genetic::Genetic::default(), 1.0, 5 * MILLISECOND)],
@@ -102,8 +102,13 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
     }
     let mut progress_at = search.spent;
     while search.has_open_goals() && !search.exhausted() && search.spent - progress_at < patience {
-        let state = (search.archive.serial, search.archive.corpus.len(), search.closed);
         let stalled = search.spent - progress_at;
+        let state = (
+            search.archive.serial,
+            search.archive.corpus.len(),
+            search.closed,
+            (stalled / MILLISECOND + 1).ilog2(),
+        );
         let now = runners
             .iter()
             .filter(|r| r.idle_at.is_none() && r.patience == 0)

@@ -164,6 +164,7 @@ impl Mutator {
                 };
                 spread(search, slot, stride, value, changes);
             }
+            4 | 5 if in_array => splice(search, seed, slot, changes),
             3 => {
                 let donor =
                     &search.archive.corpus[search.rng.usize(..search.archive.corpus.len())].input;
@@ -204,4 +205,36 @@ fn spread(search: &mut Search, slot: Slot, stride: i64, value: Word, changes: &m
         ));
     }
     search.spent += 20 * most as Work;
+}
+
+/// Repeats or removes the elements that end at `slot`, and moves those after them along. A number
+/// that may be the array's length follows.
+fn splice(search: &mut Search, seed: &Seed, slot: Slot, changes: &mut Input) {
+    let (size, inside) = match slot.access.within {
+        Some((record, inside)) => (search.program.types[record].size as i64, i64::from(inside)),
+        None => (slot.access.size.into(), 0),
+    };
+    let (end, count) = (slot.offset - inside + size, [1, 1, 1, 2, 3, 4][search.rng.usize(..6)]);
+    let (start, copies) = (end - count * size, [-1, 1, 1, 2, 3][search.rng.usize(..5)]);
+    let shape = &mut search.machine.inputs().shape;
+    let (members, others): (Vec<_>, Vec<_>) =
+        seed.input.iter().partition(|(id, _)| shape.slots[*id].region == slot.region);
+    let length =
+        members.iter().map(|&&(id, _)| shape.slots[id].offset / size.max(1) + 1).max().unwrap_or(0);
+    for &(id, value) in members {
+        let member = shape.slots[id];
+        let places = match member.offset {
+            offset if offset >= end => copies..copies + 1,
+            offset if offset >= start => 1..copies + 1,
+            _ => 0..0,
+        };
+        changes.extend(places.map(|place| {
+            (shape.slot(slot.region, member.offset + place * (end - start), &member.access), value)
+        }));
+    }
+    let lengths = others.into_iter().filter(|(id, value)| {
+        *value == length.into() && matches!(shape.slots[*id].scalar(), Scalar::Int(_))
+    });
+    changes.extend(lengths.map(|&(id, value)| (id, value + Word::from(copies * count))));
+    search.spent += 30 * seed.input.len() as Work;
 }

@@ -43,9 +43,9 @@ impl<'a> Proofs<'a> {
             .map(|(&goal, _)| goal);
         let beyond = search.targets.iter().copied().filter(|&goal| {
             !search.archive.witnesses.contains_key(&goal)
-                && (!self.with_solver
-                    || self.fruitful.contains(&function(goal))
-                    || function(goal) != search.entry)
+                && (self.fruitful.contains(&function(goal))
+                    || function(goal) != search.entry
+                    || search.spent > search.budget / 3)
         });
         let ours = |&goal: &Goal| {
             function(goal) == search.entry || !search.context.entries.contains(&function(goal))
@@ -109,12 +109,12 @@ impl<'a> Tactic<'a> for Proofs<'a> {
                 .collect(),
         };
         for ((goal, event), verdict) in goals.into_iter().zip(events).zip(verdicts) {
-            search.spent += 30_000 + 100 * size;
+            search.spent += 300_000 + 1_000 * size;
             match verdict {
                 Verdict::Proved(proof) => search.accept_proof(goal, proof),
                 Verdict::Possible => _ = search.lore.unprovable.insert((event, self.with_solver)),
                 Verdict::Unknown => {
-                    search.spent += 300 * Work::from(work);
+                    search.spent += 600 * Work::from(work);
                     self.tries.insert(goal, if tries < 4 { tries + 1 } else { u32::MAX });
                 }
             }
