@@ -55,23 +55,36 @@ impl<'p> Bounded<'p> {
         let ways = self.goals.ways(self.program, event)?;
         let (trace, encoder) = (&self.goals.trace, &mut self.encoder);
         let mut open = Vec::new();
-        for (index, literals) in ways.iter().map(|way| way.nodes()).enumerate() {
-            let mut intervals = Intervals::new(&trace.graph).without_undefined_behaviour();
-            if !literals.contains(&Node::FALSE)
-                && (index >= MAX_SCREENED || intervals.assume(&literals))
-            {
-                open.push(encoder.all(&trace.graph, &literals));
+        for (index, way) in ways.iter().enumerate() {
+            let (literals, intervals) = (way.nodes(), Intervals::new(&trace.graph));
+            let is_screened = || {
+                index < MAX_SCREENED && !intervals.without_undefined_behaviour().assume(&literals)
+            };
+            if !literals.contains(&Node::FALSE) && !is_screened() {
+                open.push((literals, trace.occurrences[way.occurrence].requirements));
             }
         }
-        let goal = Some(encoder.terms.any(open)).filter(|&goal| goal != Term::FALSE)?;
         let safe = encoder.all(&trace.graph, &trace.requirements);
-        if let Some(model) = encoder.guess(&[safe, goal], GUESSWORK) {
-            return Some(self.input(&model, shape));
+        // The first rounds of a loop make a far smaller formula, which often suffices.
+        let early = Some(open.len() / 4).filter(|&count| count > 1);
+        for count in early.into_iter().chain([open.len()]) {
+            let each: Vec<Term> =
+                open[..count].iter().map(|way| encoder.all(&trace.graph, &way.0)).collect();
+            let goal = encoder.terms.any(each);
+            let so_far = match count < open.len() {
+                true => encoder.all(&trace.graph, &trace.requirements[..open[count - 1].1]),
+                false => safe,
+            };
+            let found = encoder.guess(&[so_far, goal], GUESSWORK).map(Answer::Sat);
+            let answer =
+                found.unwrap_or_else(|| solver.check(&encoder.terms, &[so_far, goal], effort));
+            if let Answer::Sat(model) = answer
+                && encoder.terms.eval(safe, &model) == 1
+            {
+                return Some(self.input(&model, shape));
+            }
         }
-        match solver.check(&encoder.terms, &[safe, goal], effort) {
-            Answer::Sat(model) => Some(self.input(&model, shape)),
-            Answer::Unsat | Answer::Unknown => None,
-        }
+        None
     }
 
     fn input(&self, model: &Model, shape: &mut Shape) -> Input {

@@ -1,7 +1,7 @@
 //! Nodes as solver terms, made only when a query needs them.
 
 use ir::{Int, IntOp, Relation, Scalar, Word};
-use smt::{Model, Sort, Term, Terms};
+use smt::{Binary, Model, Sort, Term, Terms};
 
 use crate::graph::{BOOL, Expr, Graph, Node};
 use crate::range::Range;
@@ -80,7 +80,7 @@ impl Encoder {
             Expr::And(a, b) => self.terms.and(self.known(a).0, self.known(b).0),
             Expr::Ite(test, then, otherwise) => {
                 let [test, then, otherwise] = [test, then, otherwise].map(|at| self.known(at).0);
-                self.terms.ite(test, then, otherwise)
+                self.narrowly(graph, node, [then, otherwise], |terms, a, b| terms.ite(test, a, b))
             }
             Expr::Float(op, a, b) => {
                 let [a, b] = [a, b].map(|at| self.known(at).0);
@@ -94,6 +94,10 @@ impl Encoder {
             Expr::Offset(left, right) => {
                 return self.int(graph, node, IntOp::WrappingAdd, [left, right]);
             }
+            Expr::Int(IntOp::WrappingAdd, left, right) if ty != BOOL => {
+                let operands = [left, right].map(|at| self.known(at).0);
+                self.narrowly(graph, node, operands, |terms, a, b| terms.binary(Binary::Add, a, b))
+            }
             Expr::Int(op, left, right) => return self.int(graph, node, op, [left, right]),
             Expr::Convert(value) => {
                 let bits = self.bits(graph, value);
@@ -102,6 +106,27 @@ impl Encoder {
             }
         };
         (term, Term::TRUE)
+    }
+
+    /// Applies an operation whose low bits depend only on its operands' low bits, in no more bits
+    /// than `node` needs. States and counters in unrolled loops need few.
+    fn narrowly(
+        &mut self,
+        graph: &Graph,
+        node: Node,
+        operands: [Term; 2],
+        apply: impl Fn(&mut Terms, Term, Term) -> Term,
+    ) -> Term {
+        let (range, terms) = (graph.range(node), &mut self.terms);
+        let needed = (Word::BITS - range.high.leading_zeros()).max(1) as u8;
+        match graph.ty(node) {
+            Scalar::Int(int) if range.low >= 0 && needed < int.bits => {
+                let [a, b] = operands.map(|operand| terms.extract(operand, 0, needed));
+                let narrow = apply(terms, a, b);
+                terms.zero_extend(narrow, int.bits)
+            }
+            _ => apply(terms, operands[0], operands[1]),
+        }
     }
 
     fn int(&mut self, graph: &Graph, node: Node, op: IntOp, operands: [Node; 2]) -> (Term, Term) {

@@ -14,6 +14,8 @@ use crate::scope::{Plan, Scope};
 
 /// The work, in instructions and nodes, after which a formula grows coarser instead of larger.
 const BUDGET: usize = 24_000;
+/// The same for a formula that takes in callers, which seldom pays and so must fail quickly.
+const CALLERS_BUDGET: usize = 3_000;
 /// The most work that intervals spend on one event, and the most attempts to shorten a reason.
 const INTERVAL_WORK: usize = 150_000;
 const MAX_TRIMS: usize = 40;
@@ -125,7 +127,9 @@ impl<'p> Prover<'p> {
 
 /// A formula that every run of `function` under `plan` satisfies.
 pub fn over_approximate(program: &Program, function: FunctionId, plan: Plan) -> Option<Goals> {
-    let mut executor = Executor::new(program, Mode::Proof(function), BUDGET);
+    let is_alone = plan.roots.iter().all(|root| root.0 == function);
+    let budget = if is_alone { BUDGET } else { CALLERS_BUDGET };
+    let mut executor = Executor::new(program, Mode::Proof(function), budget);
     executor.route = plan.route;
     for (root, with_preconditions) in plan.roots {
         executor.run(root, with_preconditions);
@@ -254,7 +258,8 @@ impl Theory {
     ) -> Proof {
         let refutation = Refutation { program, trace: &self.goals.trace, event, ways, core };
         let (mut reason, preconditions) = (refutation.reason(), refutation.preconditions());
-        if !self.entries.is_empty() && preconditions.is_empty() {
+        let is_called = !self.goals.trace.reached.is_empty();
+        if !self.entries.is_empty() && preconditions.is_empty() && is_called {
             let function = &program.functions[program.site(event).function].name;
             reason = format!("in every call of {function} that the entries make, {reason}");
         }
@@ -275,6 +280,10 @@ fn trim(
     mut attempts: usize,
     mut refutes: impl FnMut(&[Cause]) -> bool,
 ) -> Vec<Cause> {
+    // Often the last cause is impossible in itself.
+    if core.len() > 2 && refutes(&core[core.len() - 1..]) {
+        return core.split_off(core.len() - 1);
+    }
     let mut width = if core.len() > 4 { core.len() / 2 } else { 1 };
     while width > 0 {
         let mut start = 0;

@@ -107,12 +107,11 @@ impl Refutation<'_> {
         match cause {
             Cause::Condition(condition, value) => {
                 let ir::Site { text, location, .. } = &self.program.conditions[condition].site;
-                let is_name = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-                match (value, self.line(*location)) {
-                    (true, line) => format!("{text}, {line}"),
-                    (false, line) if is_name => format!("!{text}, {line}"),
-                    (false, line) => format!("!({text}), {line}"),
-                }
+                format!(
+                    "{}, {}",
+                    if value { text.clone() } else { negation(text) },
+                    self.line(*location)
+                )
             }
             Cause::Switch(location) => {
                 format!("the case taken by the switch, {}", self.line(location))
@@ -179,7 +178,7 @@ impl Refutation<'_> {
         let id = self.program.site(self.event).function;
         let function = &self.program.functions[id];
         if self.trace.reached.is_empty() {
-            return format!("never reached: no call of {} is ever made", function.name);
+            return format!("never reached: the entries never call {}", function.name);
         }
         let stop = function.code().zip(label_of(self.program, id, self.event));
         let why = stop.and_then(|(code, label)| {
@@ -236,4 +235,17 @@ fn sides_of(text: &str, relation: Relation) -> Option<(&str, &str)> {
     let (left, right) = text.split_once(operator)?;
     let is_whole = left.matches('(').count() == left.matches(')').count();
     (is_whole && !right.contains(operator)).then_some((left, right))
+}
+
+fn negation(text: &str) -> String {
+    let is_name = |text: &str| {
+        text.replace("->", ".")
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "_.".contains(letter))
+    };
+    match text.strip_prefix('!') {
+        Some(name) if is_name(name) => name.into(),
+        _ if is_name(text) => format!("!{text}"),
+        _ => format!("!({text})"),
+    }
 }

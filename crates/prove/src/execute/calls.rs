@@ -19,6 +19,8 @@ use crate::guard::{Cause, Guard};
 const PROOF_DEPTH: usize = 5;
 const WITNESS_DEPTH: usize = 12;
 const MAX_CALLEE: usize = 500;
+/// The same, in a caller of the function that the proof is about.
+const MAX_BYSTANDER: usize = 40;
 /// Library functions that return twice without being [`Intrinsic::Setjmp`].
 const RETURNS_TWICE: [&str; 5] = ["setjmp", "savectx", "vfork", "getcontext", "swapcontext"];
 
@@ -239,8 +241,9 @@ impl<'p> Executor<'p> {
         if !self.is_proof() {
             return self.stack.len() < WITNESS_DEPTH && self.spent() < 2 * self.budget;
         }
-        let is_affordable =
-            self.stack.len() < PROOF_DEPTH && code.insts.len() <= MAX_CALLEE && self.has_budget();
+        let is_affordable = self.stack.len() < PROOF_DEPTH
+            && code.insts.len() <= if self.is_on_the_way() { MAX_BYSTANDER } else { MAX_CALLEE }
+            && self.has_budget();
         // A model of the library is trusted only where it is plain arithmetic, like `abs`.
         let is_trusted = || {
             self.program.functions[id].provenance != Provenance::Library

@@ -58,6 +58,8 @@ pub struct Occurrence {
     pub comparison: Option<(Relation, Node, Node)>,
     /// An index into the trace's starts.
     pub start: usize,
+    /// How many of the trace's requirements come before it.
+    pub requirements: usize,
 }
 
 /// One call from outside.
@@ -168,6 +170,13 @@ impl<'p> Executor<'p> {
         }
     }
 
+    /// Whether execution is in a caller of the function that a proof is about, where detail
+    /// matters little.
+    fn is_on_the_way(&self) -> bool {
+        matches!(self.mode, Mode::Proof(function) if !self.stack.contains(&function))
+            && !self.in_contract
+    }
+
     fn is_proof(&self) -> bool {
         matches!(self.mode, Mode::Proof(_))
     }
@@ -257,6 +266,9 @@ impl<'p> Executor<'p> {
             let Some((&label, _)) = pending.first_key_value() else { return exits };
             if self.spent() > self.budget.saturating_mul(OVERDRAFT) {
                 self.trace.incomplete = true;
+                return exits;
+            }
+            if self.trace.incomplete && self.is_proof() {
                 return exits;
             }
             let inner = loops.iter().find(|inner| inner.span.contains(&label));

@@ -88,8 +88,17 @@ impl Executor<'_> {
             return None;
         }
         let (earlier, start) = (Vec::new(), self.trace.starts.len() - 1);
+        let requirements = self.trace.requirements.len();
         let occurrences = &mut self.trace.occurrences;
-        occurrences.push(Occurrence { mark, guard, truth, earlier, comparison: None, start });
+        occurrences.push(Occurrence {
+            mark,
+            guard,
+            truth,
+            earlier,
+            comparison: None,
+            start,
+            requirements,
+        });
         occurrences.last_mut()
     }
 
