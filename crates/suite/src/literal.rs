@@ -31,6 +31,14 @@ impl Writer<'_> {
         number(int, self.program.target.int_bits, value)
     }
 
+    /// An element of an array. Those of unsigned bytes are data, which reads best in hex.
+    pub(crate) fn element(&self, ty: TypeId, value: Word) -> String {
+        match self.program.types[ty].kind {
+            TypeKind::Int(Int::U8) if value > 9 => format!("0x{value:02X}"),
+            _ => self.int(ty, value),
+        }
+    }
+
     /// The bytes, if an array of `ty` that holds them reads best as a string.
     pub(crate) fn as_text(&self, ty: TypeId, values: &[Word]) -> Option<Vec<u8>> {
         let bytes: Vec<u8> = values.iter().map(|&value| value as u8).collect();

@@ -64,6 +64,15 @@ const TEST_WARNINGS: &[&str] = &[
     "misleading-indentation",
 ];
 
+/// What newer compilers refuse in old code that the project's own compiler takes.
+const SOURCE_WARNINGS: &[&str] = &[
+    "pragmas",
+    "implicit-function-declaration",
+    "implicit-int",
+    "int-conversion",
+    "incompatible-pointer-types",
+];
+
 const UNOPTIMISED: &str = r#"
 /* The source is compiled as its flags say. The tests gain nothing from optimisation. */
 #ifdef __clang__
@@ -228,17 +237,13 @@ impl Writer<'_> {
 
     fn inclusion(&self, style: &Style, bindings: &str) -> String {
         let functions = &self.program.functions;
-        let mut text = String::from("\n");
+        let mut text = format!("\n{}\n", ignoring(SOURCE_WARNINGS));
         let library_stub = |id: &FunctionId| functions[*id].provenance == Provenance::Library;
         if self.stubs.keys().any(library_stub) {
             text += REAL_CALLS;
         }
         if !bindings.is_empty() {
             text += "/* The source's calls of these reach the stubs below, and never the real functions. */\n";
-            text += "#pragma GCC diagnostic ignored \"-Wpragmas\"\n";
-            if bindings.contains("#define") {
-                text += "#pragma GCC diagnostic ignored \"-Wformat\"\n";
-            }
             text += &format!("{bindings}\n");
         }
         if self.program.has_assembly {

@@ -18,6 +18,12 @@ const REWRITTEN_BY_GCC: &[&str] = &[
     "fputs_unlocked",
 ];
 
+/// Where no header declares one of these, clang declares it itself and ignores the pragma.
+const KNOWN_TO_CLANG: &[&str] = &[
+    "exit", "_exit", "_Exit", "abort", "vfork", "scanf", "vscanf", "fscanf", "fopen", "fread",
+    "fwrite",
+];
+
 /// The GNU C library sends calls of these to `NAME64` under `-D_FILE_OFFSET_BITS=64`.
 const LARGE_FILE_FUNCTIONS: &[&str] =
     &["fopen", "freopen", "tmpfile", "open", "openat", "creat", "mkstemp", "truncate", "ftruncate"];
@@ -80,12 +86,18 @@ impl Writer<'_> {
                 // The pragma would conflict with the header's own label.
                 aliases.extend([(declared.clone(), name), (symbol.clone(), name)]);
             } else {
-                stubs.bindings += &format!("#pragma redefine_extname {declared} stub_{name}\n");
-                if function.provenance == Provenance::Library {
-                    stubs.renamed.extend(REWRITTEN_BY_GCC.iter().find(|&other| other == declared));
-                    if LARGE_FILE_FUNCTIONS.contains(&declared.as_str()) {
-                        aliases.insert((format!("{declared}64"), name));
+                let is_library = function.provenance == Provenance::Library;
+                let undeclared = KNOWN_TO_CLANG.iter().filter(|_| !is_library);
+                let mut built_in = REWRITTEN_BY_GCC.iter().chain(undeclared);
+                match built_in.find(|&other| other == declared) {
+                    Some(built_in) => stubs.renamed.push(built_in),
+                    None => {
+                        stubs.bindings +=
+                            &format!("#pragma redefine_extname {declared} stub_{name}\n")
                     }
+                }
+                if is_library && LARGE_FILE_FUNCTIONS.contains(&declared.as_str()) {
+                    aliases.insert((format!("{declared}64"), name));
                 }
             }
             let is_short = !is_scripted && stub.storage.is_empty() && stub.real.is_none();
@@ -110,14 +122,13 @@ impl Writer<'_> {
             self.allocators(&mut stubs);
         }
         if !stubs.renamed.is_empty() {
-            stubs.bindings +=
-                "#ifndef __clang__ /* GCC would turn these into calls of other functions. */\n";
+            stubs.bindings += "/* Compilers know these by name, and would go around the stubs. */\n\
+                CW_ALLOW(\"-Wformat\") CW_ALLOW(\"-Wignored-attributes\")\n";
             for name in &stubs.renamed {
                 stubs.bindings += &format!(
                     "#pragma redefine_extname cw_{name} stub_{name}\n#define {name} cw_{name}\n"
                 );
             }
-            stubs.bindings += "#endif\n";
         }
         stubs
     }

@@ -87,7 +87,12 @@ impl<'a> Draft<'a> {
         for (id, object) in test.objects.entries() {
             match object.home {
                 Home::Test | Home::Heap if draft.places[id].is_none() => {
-                    let name = draft.local(&object.name);
+                    let is_inside = object.extent.start < 0 && writer.typed(object, "").start < 0;
+                    let name = draft.local(&format!(
+                        "{}{}",
+                        object.name,
+                        if is_inside { "_owner" } else { "" }
+                    ));
                     let (place, creation) = writer.owned(object, &name);
                     (draft.places[id], draft.creations[id]) = (Some(place), Some(creation));
                 }
@@ -334,7 +339,7 @@ impl Writer<'_> {
         if words.len() >= 4 && words.iter().all(|&word| word == words[0]) {
             return Some(Run::Same(self.int(ty, words[0])));
         }
-        let numbers = || Run::Numbers(words.iter().map(|&word| self.int(ty, word)).collect());
+        let numbers = || Run::Numbers(words.iter().map(|&word| self.element(ty, word)).collect());
         self.as_text(ty, &words).map(Run::Text).or_else(|| (words.len() >= 3).then(numbers))
     }
 }

@@ -48,6 +48,11 @@ impl Place {
         Self { root, form, ty, start: 0, size: None, is_const, is_volatile, views }
     }
 
+    /// It is a page of fixed addresses, and the root is the first of them.
+    fn is_fixed(&self) -> bool {
+        self.root.starts_with("0x")
+    }
+
     /// The element that holds `offset`, and how far into that it lies.
     fn element(&self, program: &Program, offset: i64) -> (Option<i64>, i64) {
         let (offset, stride) = (offset - self.start, program.types[self.ty].size as i64);
@@ -168,7 +173,7 @@ impl Writer<'_> {
             wanted.is_some_and(|to| (is_const && !to.is_const) || (is_volatile && !to.is_volatile))
         };
         let in_bounds = place.size.is_none_or(|size| (0..=size).contains(&(offset - place.start)));
-        let is_fixed = place.root.starts_with("0x");
+        let is_fixed = place.is_fixed();
         let paths = if in_bounds && !is_fixed { place.paths(program, offset) } else { Vec::new() };
         let mut starting = paths.iter().filter(|path| path.offset == offset && path.bits.is_none());
         let exact =
@@ -292,9 +297,16 @@ impl Writer<'_> {
         }
         let address = place.byte_address(self.program, cell.offset);
         let (ty, offset) = (cell.ty, cell.offset);
+        let (root, form) = match self.declare_qualified(ty, "*") {
+            // A register must be reached in one access of its own width.
+            Some(pointer) if place.is_fixed() && !self.program.types[ty].is_const => {
+                (cast(&pointer, &address), Form::Pointer)
+            }
+            _ => (format!("AT({}, {address})", self.declare(ty, "")?), Form::Variable),
+        };
         Some(Item {
-            root: format!("AT({}, {address})", self.declare(ty, "")?),
-            form: Form::Variable,
+            root,
+            form,
             path: Path {
                 steps: vec![],
                 ty,

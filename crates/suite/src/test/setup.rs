@@ -90,7 +90,10 @@ impl Draft<'_> {
         let is_scalar = !is_array && self.program.types[place.ty].scalar().is_some();
         match items {
             [] if is_scalar => format!("{declaration} = {};", self.nothing(place.ty)),
-            [] => format!("{declaration} = {{ 0 }};"),
+            [] if !matches!(self.program.types[place.ty].kind, TypeKind::Char(_)) => {
+                format!("{declaration} = {{ 0 }};")
+            }
+            [] => format!("{} = \"\";", declaration.replace("[1]", "[]")),
             _ => {
                 if let Some(text) = self.whole_text(items, 0).filter(|_| is_array) {
                     let sized = format!("[{}]", text.len() + 1);
@@ -108,7 +111,13 @@ impl Draft<'_> {
     /// `head`, then the initialiser of what the first `depth` steps of the items' paths lead to.
     fn initialiser(&mut self, head: &str, items: &[Item], depth: usize) -> String {
         let Some(first_step) = items[0].path.steps.get(depth) else {
-            return format!("{head}{}", self.input(items[0].path.ty, items[0].value));
+            let Item { path, value, .. } = &items[0];
+            return match (path.steps.last(), *value) {
+                (Some(Step::Index(_)), Value::Int(value)) => {
+                    head.to_owned() + &self.writer.element(path.ty, value)
+                }
+                _ => head.to_owned() + &self.input(path.ty, *value),
+            };
         };
         if let Some(text) = self.whole_text(items, depth) {
             return format!("{head}{}", text::string(&text));

@@ -140,7 +140,11 @@ impl Writer<'_> {
             is_const: global.read_only && !stood_in,
             is_volatile: ty.is_volatile && !stood_in,
             views: object.views.clone(),
-            ..Place::new(self.global_name(global), Form::Variable, global.ty)
+            ..Place::new(
+                self.global_name(global),
+                Form::Variable,
+                if stood_in { ty.canonical } else { global.ty },
+            )
         }
     }
 

@@ -7,7 +7,7 @@
 struct link { struct link *next, *previous; };
 struct task { long priority; struct link link; };
 struct fixed { const int id; char label[8]; struct { int depth; } *inner; };
-struct large { int head; char filler[1 << 20]; int tail; };
+struct large { int head; char filler[1 << 14]; int tail; };
 struct pair { short low, high; };
 extern const int limits[];
 extern const struct pair range;
