@@ -92,6 +92,15 @@ fn events(program: &Program) -> FxHashMap<FunctionId, Vec<Event>> {
     events
 }
 
+/// Marks the functions that are none of `others`, and cannot run any of them.
+fn clear_of(program: &Program, others: &[FunctionId]) -> Table<FunctionId, bool> {
+    let runs_one = |id| {
+        let reached = program.reachable(&[id]);
+        others.iter().any(|&other| reached[other])
+    };
+    program.functions.ids().map(|id| others.is_empty() || !runs_one(id)).collect()
+}
+
 impl Kept {
     /// The state that belongs to `suite`, the text that is on disk.
     pub fn load(path: &Path, suite: &str) -> Option<Self> {
@@ -204,17 +213,9 @@ impl Kept {
         let may_settle = self.effort == effort(request)
             && subject.entries.is_empty()
             && lost.iter().all(Option::is_some);
-        for (id, events) in events(&subject.program) {
-            let gaps = self.functions.get(subject.name(id)).and_then(|stored| stored.gaps.as_ref());
-            if let Some(gaps) = gaps.filter(|_| may_settle && !affected[id]) {
-                carried.settled.push(id);
-                let gaps = gaps
-                    .iter()
-                    .filter_map(|(&at, why)| Some((events.get(at)?.clone(), why.clone())));
-                draft.misses.extend(gaps);
-            }
+        if may_settle {
+            carried.settled = self.settle(subject, &affected, &mut draft);
         }
-        carried.settled.sort();
         Carried { draft, findings: self.findings(subject, &unchanged), ..carried }
     }
 
@@ -263,13 +264,31 @@ impl Kept {
         };
         let changed: Vec<_> =
             program.functions.ids().filter(|&id| !same(&program.functions[id])).collect();
-        let is_unchanged = |id| {
-            changed.is_empty() || {
-                let reached = program.reachable(&[id]);
-                !changed.iter().any(|&other| reached[other])
-            }
-        };
-        program.functions.ids().map(is_unchanged).collect()
+        clear_of(program, &changed)
+    }
+
+    /// The functions that need no new search. The reasons for their gaps go into `draft`.
+    fn settle(
+        &self,
+        subject: &Subject,
+        affected: &Table<FunctionId, bool>,
+        draft: &mut Draft,
+    ) -> Vec<FunctionId> {
+        let program = &subject.program;
+        let gaps =
+            |id| self.functions.get(subject.name(id))?.gaps.as_ref().filter(|_| !affected[id]);
+        let counted = program.subjects().filter(|&id| subject.scope.counted[id]);
+        let due: Vec<_> = counted.clone().filter(|&id| gaps(id).is_none()).collect();
+        // A proof may rest on who calls a function, so the callers of what is due stay entries.
+        let (clear, events) = (clear_of(program, &due), events(program));
+        let settled: Vec<_> = counted.filter(|&id| clear[id]).collect();
+        for &id in &settled {
+            let miss = |(&at, why): (&usize, &String)| {
+                Some((events.get(&id)?.get(at)?.clone(), why.clone()))
+            };
+            draft.misses.extend(gaps(id).into_iter().flatten().filter_map(miss));
+        }
+        settled
     }
 
     fn findings(&self, subject: &Subject, unchanged: &Table<FunctionId, bool>) -> Vec<Found> {

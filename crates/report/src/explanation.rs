@@ -1,10 +1,11 @@
 //! What `explain` prints.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use logic::Vector;
 
-use crate::style::{self, HEADING, columns, count, paint};
+use crate::style::{self, HEADING, count, paint};
 use crate::table::{letter, truth_table};
 use crate::{Decision, Obligation, Status, Tally};
 
@@ -48,14 +49,10 @@ impl fmt::Display for Explanation {
             } else if index == 0 {
                 heading(out, format_args!("Tests of {} from concolic search", self.function))?;
             }
-            let list = |items: &[String], separator| match items {
-                [] => "none".to_owned(),
-                items => items.join(separator),
-            };
             writeln!(out, "  test {}", index + 1)?;
-            writeln!(out, "    inputs   {}", list(&test.inputs, ", "))?;
-            writeln!(out, "    output   {}", list(&test.outputs, ", "))?;
-            writeln!(out, "    path     {}", list(&test.path, ", "))?;
+            writeln!(out, "    inputs   {}", list(&test.inputs))?;
+            writeln!(out, "    output   {}", list(&test.outputs))?;
+            writeln!(out, "    path     {}", list(&test.path))?;
             writeln!(out, "    formula  {}", test.formula)?;
         }
         self.tables.iter().try_for_each(|table| self.table(out, table))?;
@@ -71,6 +68,10 @@ impl fmt::Display for Explanation {
 
 fn heading(out: &mut fmt::Formatter, text: impl fmt::Display) -> fmt::Result {
     writeln!(out, "\n{}", paint(HEADING, text))
+}
+
+fn list(items: &[String]) -> String {
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
 }
 
 fn ranges(ranges: &Ranges) -> String {
@@ -145,10 +146,12 @@ impl Explanation {
             return Ok(());
         }
         heading(out, "Partition of the input domain, by sampling")?;
-        let part = |(part, path): &(Ranges, Vec<String>)| {
-            [vec![ranges(part)], vec![format!("  path {}", path.join(", "))]]
-        };
-        out.write_str(&columns(&self.parts.iter().flat_map(part).collect::<Vec<_>>(), 2))?;
+        let mut by_path = BTreeMap::<&[String], Vec<&Ranges>>::new();
+        self.parts.iter().for_each(|(part, path)| by_path.entry(path).or_default().push(part));
+        for (path, parts) in by_path {
+            writeln!(out, "  path {}", list(path))?;
+            parts.into_iter().try_for_each(|part| writeln!(out, "    {}", ranges(part)))?;
+        }
         match self.unsettled_parts {
             0 => Ok(()),
             more => {

@@ -61,7 +61,7 @@ fn a_proof_names_the_precondition_that_it_rests_on() {
     let config = "[function.scale]\nranges.level = [0, 100]";
     let project = Project::new(&[("scale.c", SCALE), ("casewright.toml", config)]);
     project
-        .casewright("gen scale.c --no-confirm --fail-under 100 --time 5m")
+        .casewright("gen scale.c --no-confirm --fail-under 100 --time 1m")
         .exits(0)
         .says("level >= 0 && level <= 100");
     assert_eq!(obligations(&project.report(), "infeasible")[0]["text"], "level > 200");

@@ -17,7 +17,7 @@ fn the_example_gets_a_suite_that_llvm_cov_counts_as_complete() {
     assert_eq!(counts["branches"][0], counts["branches"][1]);
 
     let report = project.report();
-    assert_eq!(of_kind(&report, "covered", "branch").len(), counts["branches"][1]);
+    assert_eq!(of_kind(&report, "covered", "branch").len(), 2 * 4 + 3);
     assert_eq!(of_kind(&report, "covered", "mcdc").len(), 3);
     assert!(report["tests"].as_u64().unwrap() <= 7);
     let suite = project.read("casewright-out/test_brake.c");
@@ -47,7 +47,7 @@ fn all_that_is_known_to_be_infeasible_is_proved_and_can_be_rechecked() {
     let project = Project::copying(&["benchmarks/units/valve_guard.c"]);
     project
         .casewright(
-            "gen valve_guard.c --function valve_guard --unique-cause --export-proofs --time 5m",
+            "gen valve_guard.c --function valve_guard --unique-cause --export-proofs --time 1m",
         )
         .exits(0);
     let report = project.report();
@@ -64,14 +64,14 @@ fn all_that_is_known_to_be_infeasible_is_proved_and_can_be_rechecked() {
 fn a_masking_pair_is_accepted_only_where_unique_cause_is_impossible() {
     let source = "int pick(int m, int a, int b) { return (m > 0 && a) || (m <= 0 && b); }\n";
     let project = Project::new(&[("pick.c", source)]);
-    project.casewright("gen pick.c --no-confirm --time 5m").exits(0).says("masking pair");
+    project.casewright("gen pick.c --no-confirm --time 1m").exits(0).says("masking pair");
     let report = project.report();
     let pairs = of_kind(&report, "covered", "mcdc");
     let kinds: Vec<_> =
         pairs.iter().map(|it| it["pair"]["independence"].as_str().unwrap()).collect();
     assert_eq!(kinds, ["unique-cause", "unique-cause", "masking", "unique-cause"]);
 
-    project.casewright("gen pick.c --no-confirm --time 5m --unique-cause").exits(0);
+    project.casewright("gen pick.c --no-confirm --time 1m --unique-cause").exits(0);
     let report = project.report();
     let texts: Vec<_> =
         of_kind(&report, "infeasible", "mcdc").iter().map(|it| &it["text"]).collect();
@@ -101,7 +101,7 @@ fn what_only_a_direct_call_reaches_is_marked() {
 #[test]
 fn a_named_function_brings_the_obligations_of_all_that_it_reaches() {
     let project = Project::new(&[("h.c", HELPERS)]);
-    project.casewright("gen h.c --no-confirm --function magnitude --time 5m").exits(0);
+    project.casewright("gen h.c --no-confirm --function magnitude --time 1m").exits(0);
     let report = project.report();
     let names = |list: &str, key: &str| -> Vec<Value> {
         report[list].as_array().unwrap().iter().map(|it| it[key].clone()).collect()
@@ -135,6 +135,6 @@ fn a_fault_is_a_finding_with_a_reproducer_outside_the_suite() {
 fn the_benchmark_prints_coverage_and_killed_mutants() {
     let project = Project::new(&[]);
     let mut command = project.command(repository("benchmarks/units.py"));
-    command.args(["gear_select", "--time", "5m", "--casewright", CASEWRIGHT]);
+    command.args(["gear_select", "--time", "1m", "--casewright", CASEWRIGHT]);
     Ran::of(&mut command).exits(0).says("52/52 (100%) | 26/26 (100%)");
 }

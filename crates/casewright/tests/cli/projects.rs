@@ -45,7 +45,7 @@ fn linked_code_replaces_a_stub() {
 fn a_target_brings_its_own_types() {
     let project = Project::new(&[("t.c", "int negative(char c) { return c < 0 ? 1 : 0; }\n")]);
     project
-        .casewright("gen t.c --target arm-linux-gnueabihf --time 5m")
+        .casewright("gen t.c --target arm-linux-gnueabihf --time 1m")
         .exits(0)
         .says("passing natively");
     assert_eq!(obligations(&project.report(), "infeasible").len(), 1);
@@ -58,7 +58,7 @@ fn merged_shards_equal_one_run_on_any_number_of_jobs() {
     let project = Project::copying(&["examples/brake.c", "examples/mid.c", "examples/nested.c"]);
     let run = |options: &str| {
         project
-            .casewright(&format!("gen brake.c mid.c nested.c --no-confirm --time 5m {options}"))
+            .casewright(&format!("gen brake.c mid.c nested.c --no-confirm --time 1m {options}"))
             .exits(0)
     };
     run("--out whole --jobs 2");

@@ -6,7 +6,9 @@ use crate::harness::{Project, obligations};
 #[track_caller]
 fn covers(strategy: &str, source: &str) -> Project {
     let project = Project::new(&[("f.c", source)]);
-    let arguments = format!("gen f.c --function f --criterion branch --time 60s --no-confirm --strategy {strategy}");
+    let arguments = format!(
+        "gen f.c --function f --criterion branch --time 60s --no-confirm --strategy {strategy}"
+    );
     project.casewright(&arguments).exits(0);
     let report = project.report();
     assert_eq!(obligations(&report, "open"), Vec::<&serde_json::Value>::new());
@@ -22,7 +24,10 @@ const LINEAR_PATH: &str = "int f(int x, int y, int z) {
 
 #[test]
 fn mutation_copies_compared_operands() {
-    covers("mutation", "int f(const unsigned *p) { return p[0] == 0xCAFEF00D && p[3] == 77 ? 1 : 0; }");
+    covers(
+        "mutation",
+        "int f(const unsigned *p) { return p[0] == 0xCAFEF00D && p[3] == 77 ? 1 : 0; }",
+    );
 }
 
 #[test]
@@ -50,7 +55,10 @@ fn concolic_indexes_a_table() {
 
 #[test]
 fn concolic_makes_two_pointers_meet() {
-    covers("concolic", "int f(int *x, int *y) { *x = 20; *y = 50; if (*x == 50) return 1; return 0; }");
+    covers(
+        "concolic",
+        "int f(int *x, int *y) { *x = 20; *y = 50; if (*x == 50) return 1; return 0; }",
+    );
 }
 
 #[test]
@@ -112,7 +120,8 @@ fn bounded_solves_whole_functions() {
 #[test]
 fn intervals_find_ranges_and_refute_empty_ones() {
     covers("intervals", "int f(int x, int y) { if (x > 10) return y; return 0; }");
-    let project = Project::new(&[("f.c", "int f(int x) { if (x > 10) if (x < 5) return 1; return 0; }")]);
+    let project =
+        Project::new(&[("f.c", "int f(int x) { if (x > 10) if (x < 5) return 1; return 0; }")]);
     project.casewright("gen f.c --no-confirm --strategy intervals").exits(0);
     let report = project.report();
     assert!(obligations(&report, "open").is_empty());
