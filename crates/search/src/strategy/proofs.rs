@@ -85,7 +85,8 @@ impl<'a> Tactic<'a> for Proofs<'a> {
             search.program.functions[function].code().map_or(0, |code| code.insts.len()) as Work;
         let prover = self.provers.entry(function).or_insert_with(|| {
             search.spent += MILLISECOND / 4 + 3_000 * size;
-            let scope = if context.entries.contains(&function) {
+            let is_unconstrained = context.program.functions[function].preconditions.is_empty();
+            let scope = if is_unconstrained && context.entries.contains(&function) {
                 Scope::AnyCaller
             } else {
                 Scope::Entries(&context.entries)
