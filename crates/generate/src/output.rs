@@ -78,13 +78,23 @@ pub fn remove(path: &Path) -> Result<()> {
 /// Fails if `export` would replace a file of the user's.
 pub fn check_export(out: &Path, export: &Export) -> Result<()> {
     let path = out.join(export.file);
+    match is_replaceable(&path, export.signature)? {
+        true => Ok(()),
+        false => refuse(&path, "is not a report that this command wrote"),
+    }
+}
+
+/// Whether there is nothing to lose at `path`: no file, an empty one, or a report of ours.
+pub fn is_replaceable(path: &Path, signature: &str) -> Result<bool> {
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Ok(false);
+    }
     let mut start = Vec::new();
-    match fs::File::open(&path).and_then(|file| file.take(SIGNATURE_WITHIN).read_to_end(&mut start))
+    match fs::File::open(path).and_then(|file| file.take(SIGNATURE_WITHIN).read_to_end(&mut start))
     {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
         Err(error) => Err(error).with_context(|| path.display().to_string()),
-        Ok(_) if String::from_utf8_lossy(&start).contains(export.signature) => Ok(()),
-        Ok(_) => refuse(&path, "is not a report that this command wrote"),
+        Ok(length) => Ok(length == 0 || String::from_utf8_lossy(&start).contains(signature)),
     }
 }
 

@@ -1,5 +1,8 @@
 //! `casewright stale`
 
+mod judging;
+mod outputs;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,8 +10,10 @@ use anyhow::Result;
 use clap::Args;
 use stale::{Mode, Request, Revisions, Verdict};
 
+use self::judging::Judge;
+use self::outputs::Outputs;
 use super::Exit;
-use crate::terminal::{Progress, print};
+use crate::terminal::Progress;
 
 /// Find GoogleTest tests that still pass after a change, but no longer test.
 #[derive(Args)]
@@ -34,9 +39,13 @@ pub struct Arguments {
     /// Where copies and builds are kept [default: $XDG_CACHE_HOME/casewright/stale]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
-    /// Print the report as JSON
+    /// Build and run nothing: list the tests that may reach a change, for --judge to decide
     #[arg(long)]
-    json: bool,
+    no_run: bool,
+    #[command(flatten)]
+    outputs: Outputs,
+    #[command(flatten)]
+    judge: Judge,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
@@ -46,19 +55,19 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     };
     let request = Request {
         revisions,
-        mode: Mode::Run,
+        mode: if arguments.no_run { Mode::Read } else { Mode::Run },
         build: arguments.build,
         cmake_arguments: arguments.cmake_arg,
         cache: arguments.cache,
         timeout: arguments.timeout,
     };
+    arguments.outputs.check()?;
+    let server = arguments.judge.server()?;
     let progress = Progress::start();
-    let report = stale::compare(&request, &|stage, done| progress.show(stage, done))?;
+    let mut report = stale::compare(&request, &|stage, done| progress.show(stage, done))?;
+    let opinions = server.map(|server| arguments.judge.ask(&server, &mut report, &progress));
     drop(progress);
-    if arguments.json {
-        print(format_args!("{}\n", serde_json::to_string_pretty(&report)?))?;
-    } else {
-        print(&report)?;
-    }
+    arguments.outputs.write(&report, opinions.as_ref())?;
+    judging::check(&report, opinions.as_ref())?;
     Ok(if report.count(Verdict::Stale) > 0 { Exit::CheckFailed } else { Exit::Done })
 }
