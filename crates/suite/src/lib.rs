@@ -61,6 +61,7 @@ pub struct Writer<'a> {
     nameless: HashMap<TypeId, String>,
     stubs: HashMap<FunctionId, String>,
     has_true: bool,
+    has_errno: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -72,6 +73,7 @@ impl<'a> Writer<'a> {
             nameless: spelling::nameless_types(program),
             stubs: spelling::stub_names(program),
             has_true: has_macro("true") && has_macro("false"),
+            has_errno: has_macro("errno"),
         }
     }
 }

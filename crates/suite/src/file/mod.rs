@@ -292,9 +292,8 @@ impl Writer<'_> {
     fn reset(&self, pieces: &Pieces, restoring: &[String]) -> String {
         let counters = ["cw_scripted", "cw_writes_planned", "cw_any_calls", "cw_failings"];
         let counters = counters.into_iter().filter(|counter| pieces.define(counter));
-        let has_errno = self.program.macros.iter().any(|name| name == "errno");
         let zeroed =
-            counters.chain(has_errno.then_some("errno")).map(|name| format!("{name} = 0;"));
+            counters.chain(self.has_errno.then_some("errno")).map(|name| format!("{name} = 0;"));
         let body: Vec<String> = zeroed.chain(restoring.iter().cloned()).collect();
         "\n/* Runs before each test. */".to_owned()
             + &definition("static void cw_reset(void)", &body)

@@ -87,7 +87,8 @@ impl Writer<'_> {
                 aliases.extend([(declared.clone(), name), (symbol.clone(), name)]);
             } else {
                 let is_library = function.provenance == Provenance::Library;
-                let undeclared = KNOWN_TO_CLANG.iter().filter(|_| !is_library);
+                let has_header = is_library && function.location.file != FileId::default();
+                let undeclared = KNOWN_TO_CLANG.iter().filter(|_| !has_header);
                 let mut built_in = REWRITTEN_BY_GCC.iter().chain(undeclared);
                 match built_in.find(|&other| other == declared) {
                     Some(built_in) => stubs.renamed.push(built_in),

@@ -73,7 +73,8 @@ impl<'a> Draft<'a> {
         for (id, object) in test.objects.entries() {
             let Home::Global(global_id) = object.home else { continue };
             let global = &program.globals[global_id];
-            if global.storage == Storage::Hidden {
+            let is_errno = global.name == "errno" && writer.has_errno;
+            if global.storage == Storage::Hidden && !is_errno {
                 continue;
             }
             draft.places[id] = Some(writer.global_place(global_id, object));
