@@ -46,6 +46,8 @@ pub struct Archive {
     scores: Vec<Score>,
     /// For each goal, the classes of hit counts seen: in the low half by completed runs, in the high by any.
     seen: Vec<u32>,
+    /// For each goal, how many completed runs of the corpus hit it.
+    pub on_completed: Vec<u16>,
     pub serial: u64,
 }
 
@@ -77,6 +79,7 @@ impl Archive {
     ) -> Option<Arc<Seed>> {
         if self.seen.len() < feedback.counters.len() {
             self.seen.resize(feedback.counters.len(), 0);
+            self.on_completed.resize(feedback.counters.len(), 0);
             self.scores.resize(feedback.counters.len(), UNAPPROACHED);
         }
         let shortfall = if usable {
@@ -126,6 +129,7 @@ impl Archive {
         }
         if self.corpus.is_empty() || novel && self.corpus.len() < LARGEST_CORPUS {
             self.corpus.push(keep());
+            feedback.hit.iter().for_each(|&goal| self.on_completed[goal] += u16::from(usable));
         }
         kept
     }

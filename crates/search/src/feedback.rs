@@ -70,6 +70,8 @@ pub struct Feedback<'a> {
     pub misses: Vec<Miss>,
     /// If set, every miss of any goal is appended.
     pub log: Option<Vec<Miss>>,
+    /// While there is a log: how long it was when each of `hit` first happened.
+    pub hit_times: Vec<usize>,
 }
 
 impl<'a> Feedback<'a> {
@@ -105,6 +107,7 @@ impl<'a> Feedback<'a> {
             hit: Vec::new(),
             misses: Vec::new(),
             log: None,
+            hit_times: Vec::new(),
         }
     }
 
@@ -114,6 +117,7 @@ impl<'a> Feedback<'a> {
         self.hit.drain(..).for_each(|goal| self.counters[goal].hits = 0);
         self.misses.drain(..).for_each(|miss| self.counters[miss.goal].miss = 0);
         self.walks.clear();
+        self.hit_times.clear();
     }
 
     pub fn is_open(&self, goal: Goal) -> bool {
@@ -285,6 +289,7 @@ impl<'a> Feedback<'a> {
         counter.hits += 1;
         if counter.hits == 1 {
             self.hit.push(goal);
+            self.hit_times.extend(self.log.as_ref().map(Vec::len));
         }
     }
 

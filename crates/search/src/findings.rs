@@ -22,6 +22,14 @@ fn sighting(machine: &Machine, fault: Fault) -> Sighting {
     (machine.halted_at().1, fault, machine.broken_contract().map(|contract| contract.check))
 }
 
+/// Whether `member` is read as part of a record that the pointer to it does not declare.
+fn is_opaque(program: &Program, pointer: &Slot, member: &Slot) -> bool {
+    let declared = program.types[pointer.access.ty].pointee().map(|ty| &program.types[ty]);
+    declared.zip(member.access.within).is_some_and(|(declared, (record, _))| {
+        declared.is_record() && declared.size < program.types[record].size
+    })
+}
+
 /// Whether a value is one that the function's real callers and callees may never give it.
 fn is_guess(program: &Program, shape: &Shape, read: &Read) -> bool {
     let slot = &shape.slots[read.slot];
@@ -46,6 +54,14 @@ fn is_guess(program: &Program, shape: &Shape, read: &Read) -> bool {
                 _ => initial != read.value,
             }
         }
+        Origin::StubOutput(call, _) | Origin::StubEffect(call, _)
+            if program.functions[call.function].provenance != Provenance::Library
+                && slot.access.within.is_some() =>
+        {
+            read.value != 0
+        }
+        // Callers cannot set what lies behind a handle that the code must cast first.
+        Origin::Pointee(parent) if is_opaque(program, &shape.slots[parent], slot) => true,
         _ if slot.scalar() != Scalar::Pointer => false,
         // A null that the code tests for ends a list; one that it uses is told by the fault.
         _ => !own_object && !matches!(Aim::of(read.value), Aim::Function(_)) && read.value != 0,

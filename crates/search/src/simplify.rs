@@ -144,7 +144,8 @@ impl<'r, 'a, Keeps: FnMut(&mut Replayer<'a>, &Run, &[(SlotId, Word)]) -> bool>
             (Scalar::Float(float), _) => {
                 let value = float.value(now);
                 let rounded = (0..8).flat_map(|digits| {
-                    let unit = 10f64.powi(value.abs().log10().floor() as i32 - digits);
+                    let unit =
+                        10f64.powi((value.abs().log10().floor() as i32).saturating_sub(digits));
                     [(value / unit).floor(), (value / unit).ceil()].map(|whole| {
                         format!("{:.*e}", digits as usize + 1, whole * unit)
                             .parse()

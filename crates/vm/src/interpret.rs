@@ -60,7 +60,7 @@ impl<'p> Machine<'p> {
                 () => {
                     Point {
                         function,
-                        label: next as Label - 1,
+                        label: (next as Label).wrapping_sub(1),
                         fuel,
                         reads: self.memory.reads.len() as u32,
                     }

@@ -143,7 +143,17 @@ impl Labels {
         offset: Term,
         access: &Access,
     ) -> Option<Term> {
-        let (Scalar::Int(int), None) = (access.scalar, access.bits) else { return None };
+        let int = match (access.scalar, access.bits) {
+            (Scalar::Int(int), None) => int,
+            // A table of labels or of fixed addresses.
+            (Scalar::Pointer, _)
+                if machine.memory.state[machine.memory.position(split(address))] == byte::READY
+                    && machine.memory.objects[split(address).0 as usize].region.is_none() =>
+            {
+                Int::I64
+            }
+            _ => return None,
+        };
         let (object, size) =
             (&machine.memory.objects[split(address).0 as usize], i64::from(access.size));
         let count = object.bounds.end / size;
@@ -160,7 +170,7 @@ impl Labels {
             let entries = machine.memory.data[start..][..count as usize * size].chunks(size);
             let values = entries
                 .map(|bytes| bytes.iter().rfold(0, |all, &byte| all << 8 | u128::from(byte)));
-            return Some(terms.lookup(formula::sort(access.scalar), values, index));
+            return Some(terms.lookup(formula::sort(Scalar::Int(int)), values, index));
         }
         let now = split(address).1 as usize / size;
         let mut chosen = self.gather(machine, terms, start + now * size, size);

@@ -270,7 +270,9 @@ impl Symbolic {
             }
             Inst::Convert { from, into, value: operand, .. } => {
                 let [term] = self.terms(machine, scope, [operand])?;
-                if (from == Scalar::Pointer) != (into == Scalar::Pointer) {
+                if into == Scalar::Pointer && from != into
+                    || from == Scalar::Pointer && from != into && split(value(operand)).0 != 0
+                {
                     return None;
                 }
                 let (term, defined) = formula::convert(&mut self.trace.terms, from, into, term);

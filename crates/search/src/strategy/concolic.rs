@@ -29,7 +29,8 @@ pub struct Traced {
     added: Input,
     pub trace: Trace,
     pub misses: Vec<Miss>,
-    hit: Vec<Goal>,
+    /// The goals that it hit, each with how many misses came first.
+    hit: FxHashMap<Goal, usize>,
     path: Path,
 }
 
@@ -43,7 +44,20 @@ impl Traced {
             trace.constraints.iter().map(|constraint| constraint.holds).collect();
         let path = Path::new(&trace.terms, &constraints, &trace.start);
         search.spent += 200 * trace.terms.count() as Work;
-        Self { seed: seed.clone(), added, hit: search.feedback.hit.clone(), trace, misses, path }
+        Self {
+            seed: seed.clone(),
+            added,
+            hit: search
+                .feedback
+                .hit
+                .iter()
+                .copied()
+                .zip(search.feedback.hit_times.iter().copied())
+                .collect(),
+            trace,
+            misses,
+            path,
+        }
     }
 
     /// How many constraints come before a miss.
@@ -175,7 +189,7 @@ impl Traced {
             let strayed = Arc::new(search.last_seed(&self.seed));
             let mut strayed = Traced::new(search, &strayed, false);
             let lost = |other: &&Miss| {
-                self.hit.contains(&other.goal) && !strayed.hit.contains(&other.goal)
+                self.hit.contains_key(&other.goal) && !strayed.hit.contains_key(&other.goal)
             };
             let Some(diversion) = strayed.misses.iter().rfind(lost).copied() else { return };
             let Some((prefix, back)) = strayed.turn(search.program, &diversion) else { return };
@@ -191,8 +205,42 @@ impl Traced {
         }
     }
 
+    /// Sends a run that has hit `goal` out the way that completed runs go, at the first chance.
+    /// That ends a dispatch loop, for one.
+    fn leave(&mut self, search: &mut Search, goal: Goal, depth: usize) -> bool {
+        let Some(&time) = self.hit.get(&goal) else { return false };
+        let usual = |goal: Goal| search.archive.on_completed.get(goal).copied().unwrap_or(0);
+        let mut seen = FxHashSet::default();
+        let exits = self.misses[time.min(self.misses.len())..].iter();
+        let mut exits: Vec<Miss> = exits
+            .filter(|miss| {
+                !self.hit.contains_key(&miss.goal) && usual(miss.goal) > 0 && seen.insert(miss.goal)
+            })
+            .copied()
+            .collect();
+        exits.sort_by_key(|miss| std::cmp::Reverse(usual(miss.goal)));
+        for exit in exits.iter().take(2) {
+            let moved = match self.turn(search.program, exit) {
+                Some((prefix, turn)) => {
+                    matches!(self.solve(search, prefix, &[turn], QUICK), Answer::Sat(_))
+                }
+                None => operands::flip(search, &self.seed, exit),
+            };
+            if !search.feedback.is_open(goal) {
+                return true;
+            } else if moved && depth > 1 && search.feedback.distance(goal) == Some(0.0) {
+                let further = Arc::new(search.last_seed(&Seed::default()));
+                return Traced::new(search, &further, false).leave(search, goal, depth - 1);
+            }
+        }
+        false
+    }
+
     /// Tries to lead a run that failed around its failure.
     fn rescue(&mut self, search: &mut Search, goal: Goal, most: usize) {
+        if most > 0 && self.leave(search, goal, MOST_DIVERSIONS) {
+            return;
+        }
         let count = self.trace.constraints.len();
         let last = count.checked_sub(1).filter(|&last| {
             matches!(self.trace.constraints[last].fork, Fork::Guard(_) | Fork::Assumption)
