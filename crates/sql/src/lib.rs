@@ -1,0 +1,17 @@
+//! SQL as databases see it: schemas, values, scripts that load rows, and the engines themselves.
+//!
+//! This crate knows nothing of solvers, or of why a row was chosen. It keeps expressions as
+//! `sqlparser` trees and never evaluates one.
+
+mod data;
+mod dialect;
+mod schema;
+mod types;
+mod value;
+
+pub use data::{DataSet, Row};
+pub use dialect::Dialect;
+pub use schema::*;
+pub use types::{Collation, Type};
+pub use value::Value;
+pub use {chrono, rust_decimal::Decimal, sqlparser};
