@@ -31,6 +31,8 @@ pub struct Types {
     table: Table<TypeId, Type>,
     declarators: Table<TypeId, Declarator>,
     known: FxHashMap<Key, TypeId>,
+    /// `_Atomic` types, under any name or qualifier.
+    pub atomic: rustc_hash::FxHashSet<TypeId>,
     pub target: Target,
 }
 
@@ -58,6 +60,10 @@ impl Types {
     fn derive(&mut self, key: Key, ty: Type, declarator: Declarator) -> TypeId {
         self.declarators.add(declarator);
         let id = self.table.add(ty);
+        if matches!(key, Key::Alias(_, base) | Key::Qualified(base, ..) if self.atomic.contains(&base))
+        {
+            self.atomic.insert(id);
+        }
         self.known.insert(key, id);
         id
     }

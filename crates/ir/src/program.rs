@@ -28,6 +28,9 @@ pub struct Program {
     /// definition may give the linker nothing.
     pub inline_functions: Vec<FunctionId>,
     pub has_assembly: bool,
+    /// Weak symbols and aliases: the linker may bind them to something else than is seen here.
+    pub unbound_functions: Vec<FunctionId>,
+    pub unbound_globals: Vec<GlobalId>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -159,6 +159,9 @@ impl Lowering<'_> {
     /// The address, offset and description for a load or a store; `None` for an aggregate.
     fn access(&mut self, memory: Memory) -> Option<(Operand, i32, AccessId)> {
         let Memory { ty, bits, within, .. } = memory;
+        // As with a volatile, no proof may assume that two reads of an atomic agree.
+        let is_atomic = self.linker.types.atomic.contains(&ty);
+        let ty = self.linker.types.qualified(ty, false, is_atomic);
         let declared = &self.linker.types[ty];
         let (size, align) = match bits {
             Some(bits) => (bits.bytes() as u8, 1),

@@ -7,6 +7,11 @@ use super::Reader;
 use crate::ast::*;
 
 impl<'tu> Reader<'_, 'tu> {
+    /// Another thread may change the place at any time, which a proof has to allow for.
+    fn contended(&mut self, place: Expr) -> Expr {
+        Expr { ty: self.linker.types.qualified(place.ty, false, true), ..place }
+    }
+
     /// The `__atomic` and `__c11_atomic` builtins that take a pointer to any type. Their operands
     /// come as the pointer, the memory order, the first value, the order on failure, the second.
     pub(super) fn atomic_expression(
@@ -21,6 +26,7 @@ impl<'tu> Reader<'_, 'tu> {
         let (mut steps, ty) = (Vec::new(), self.value_type(cursor));
         let pointer = self.value(*operands.first()?);
         let place = self.deref(pointer);
+        let place = self.contended(place);
         let argument = |reader: &mut Self, cursor| {
             let value = reader.value(cursor);
             if by_value {
@@ -93,6 +99,7 @@ impl<'tu> Reader<'_, 'tu> {
             }
             _ => self.deref(pointer),
         };
+        let place = self.contended(place);
         let result = match (operation, &arguments[1..]) {
             ("lock_release" | "clear", _) => {
                 let zero = self.int(0);

@@ -12,6 +12,12 @@ pub(super) fn attribute_name(attribute: Cursor) -> String {
     attribute.extent().0.token().trim_matches('_').to_lowercase()
 }
 
+/// Whether the linker has a say in what the declared name stands for.
+fn is_unbound(declaration: Cursor) -> bool {
+    let mut names = declaration.attributes().into_iter().map(attribute_name);
+    names.any(|name| matches!(&*name, "weak" | "weakref" | "alias"))
+}
+
 impl<'tu> Reader<'_, 'tu> {
     pub(super) fn function(&mut self, declaration: Cursor<'tu>) -> FunctionId {
         if let Some(&id) = self.functions.get(&declaration.canonical()) {
@@ -32,6 +38,10 @@ impl<'tu> Reader<'_, 'tu> {
             self.linker.functions.insert(name.clone(), id);
         }
         self.functions.insert(declaration.canonical(), id);
+        self.linker
+            .program
+            .unbound_functions
+            .extend(definition.is_some_and(is_unbound).then_some(id));
         if let Some(definition) = definition {
             let defined = known.map(|_| self.describe(declaration, Some(definition), name));
             if self.linker.define(id, defined, self.options.role == Role::Model) {
@@ -155,6 +165,7 @@ impl<'tu> Reader<'_, 'tu> {
         let (id, is_first_definition) =
             self.linker.declare(global, is_public, cursor.initialiser().is_some());
         self.globals.insert(canonical, id);
+        self.linker.program.unbound_globals.extend(is_unbound(cursor).then_some(id));
         if let Some(value) = cursor.initialiser().filter(|_| is_first_definition) {
             // A static local may refer to the labels and types of its function.
             let outer = at_file_scope.map(|_| std::mem::replace(&mut self.frame, Frame::default()));
@@ -165,9 +176,9 @@ impl<'tu> Reader<'_, 'tu> {
                 self.frame = outer;
             }
             let is_fixed = self.linker.types[ty].is_const && !self.linker.types[ty].is_volatile;
-            let is_weak = || cursor.attributes().into_iter().any(|a| attribute_name(a) == "weak");
-            self.constants
-                .extend(constant.filter(|_| is_fixed && !is_weak()).map(|word| (id, word)));
+            self.constants.extend(
+                constant.filter(|_| is_fixed && !is_unbound(cursor)).map(|word| (id, word)),
+            );
         }
         id
     }

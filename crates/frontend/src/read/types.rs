@@ -42,7 +42,9 @@ impl<'tu> Reader<'_, 'tu> {
                 let target = self.ty(ty.value());
                 let Type { spelling, align, .. } = self.linker.types[target].clone();
                 let name = format!("_Atomic({})", spelling.as_deref().unwrap_or_default());
-                self.linker.types.alias(name, spelling.is_some(), target, align)
+                let atomic = self.linker.types.alias(name, spelling.is_some(), target, align);
+                self.linker.types.atomic.insert(atomic);
+                atomic
             }
             (CXType_Pointer, _) => {
                 let pointee = self.ty(ty.pointee());

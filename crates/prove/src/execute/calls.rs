@@ -255,6 +255,7 @@ impl<'p> Executor<'p> {
         let mut callees = code.calls.iter().filter_map(|call| self.program.callee(call));
         (is_affordable || self.route.contains(&id))
             && !self.stack.contains(&id)
+            && !self.program.unbound_functions.contains(&id)
             && code.unsupported.is_empty()
             && is_trusted()
             && !callees.any(|callee| self.returns_twice(callee))
@@ -270,6 +271,7 @@ impl<'p> Executor<'p> {
         let program = self.program;
         let writes = match &program.functions[id].body {
             Body::Stub => true,
+            _ if program.unbound_functions.contains(&id) => true,
             Body::Intrinsic(intrinsic) => !super::library::only_reads(*intrinsic),
             Body::Code(code) => {
                 let is_write = |inst: &Inst| {

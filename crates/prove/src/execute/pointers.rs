@@ -84,6 +84,14 @@ impl Executor<'_> {
     }
 
     pub(super) fn global(&mut self, global: GlobalId) -> Node {
+        if self.is_proof() && self.program.unbound_globals.contains(&global) {
+            let (ty, graph) = (self.lower(Scalar::Pointer), &mut self.trace.graph);
+            return *self
+                .memory
+                .unique
+                .entry(Kind::Global(global))
+                .or_insert_with(|| graph.variable(ty));
+        }
         self.unique(Kind::Global(global), self.program.types[self.program.globals[global].ty].size)
     }
 

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <math.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -182,5 +183,52 @@ int assembly(void) {
     __asm__("" : "+r"(x));
     if (x == 1)
         return 1; // live
+    return 0;
+}
+
+struct queue { atomic_int head; int tail; };
+
+int atomics(struct queue *queue) {
+    if (queue->head == 1 && queue->head == 2)
+        return 1; // live
+    if (atomic_load(&queue->head) != atomic_load(&queue->head))
+        return 2; // live
+    int *tail = &queue->tail, expected = *tail;
+    if (!__sync_bool_compare_and_swap(tail, expected, 1))
+        return 3; // live
+    if (__atomic_load_n(tail, __ATOMIC_SEQ_CST) != __atomic_load_n(tail, __ATOMIC_SEQ_CST))
+        return 4; // live
+    return 0;
+}
+
+__attribute__((weak)) int board_revision(void) { return 1; }
+__attribute__((weak)) const int board_pins = 8;
+__attribute__((weak)) void optional(void);
+extern int other_name __attribute__((alias("shared")));
+
+int linked(void) {
+    if (board_revision() == 2)
+        return 1; // live
+    if (board_pins == 16)
+        return 2; // live
+    if (!optional)
+        return 3; // live
+    shared = 1; other_name = 2;
+    if (shared == 2)
+        return 4; // live
+    return 0;
+}
+
+static void reset(int **cell) { **cell = 0; }
+static volatile struct { int ready; } device;
+
+int implicit(void) {
+    shared = 1;
+    { __attribute__((cleanup(reset))) int *cell = &shared; }
+    if (shared == 0)
+        return 1; // live
+    __typeof__(device) first = device, second = device;
+    if (first.ready != second.ready)
+        return 2; // live
     return 0;
 }
