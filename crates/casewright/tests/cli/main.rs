@@ -10,6 +10,7 @@ mod findings;
 mod generate;
 mod manual;
 mod projects;
+mod proofs;
 mod reruns;
 mod strategies;
 mod usage;
