@@ -12,7 +12,7 @@ mod types;
 /// The `CXCursor_*`, `CXType_*` and operator constants.
 pub use clang_sys as sys;
 pub use cursor::{Cursor, Number};
-pub use library::compiler;
+pub use library::{compiler, own_headers};
 pub use location::{File, Location, Position};
 pub use parse::{Diagnostic, TranslationUnit};
 pub use types::Type;

@@ -37,6 +37,12 @@ pub fn compiler() -> Result<PathBuf, Error> {
     which::which("clang-19").or_else(|_| which::which("clang")).or(Err(Error::Missing("clang 19")))
 }
 
+/// The folder of the compiler's own headers.
+pub fn own_headers() -> Option<PathBuf> {
+    let program = compiler().ok()?.canonicalize().ok()?;
+    Some(program.ancestors().nth(2)?.join("lib/clang/19/include")).filter(|folder| folder.exists())
+}
+
 pub(crate) fn address(name: &str) -> usize {
     let library = load().expect("every handle comes from a loaded library");
     // SAFETY: the symbol is read as an address only.

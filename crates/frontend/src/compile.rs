@@ -8,7 +8,7 @@ use ir::Target;
 use crate::contracts::Appendix;
 use crate::link::Linker;
 use crate::read::{Options, Reader, Role};
-use crate::{Compiled, Error, Unit, dump, flags, library, lower};
+use crate::{Compiled, Error, Unit, dump, flags, library, lower, sysroot};
 
 /// Syntax trees are walked by recursion, and generated code nests thousands deep.
 const STACK_BYTES: usize = 512 << 20;
@@ -82,8 +82,13 @@ impl Input {
 
     /// Parses the file, or `text` in its place.
     pub fn parse(&self, text: Option<&[u8]>) -> Result<TranslationUnit, Error> {
-        let overlay = text.map(|text| (&*self.path, text));
-        TranslationUnit::parse(&self.path, &self.flags, overlay.as_slice())
+        let mut overlays = Vec::from_iter(text.map(|text| (&*self.path, text)));
+        if self.flags.iter().any(|flag| flag.ends_with(sysroot::FOLDER)) {
+            overlays.extend(
+                sysroot::HEADERS.iter().map(|(path, text)| (Path::new(path), text.as_bytes())),
+            );
+        }
+        TranslationUnit::parse(&self.path, &self.flags, &overlays)
             .map_err(|error| clang_failure(error, &self.path))
     }
 
@@ -198,6 +203,7 @@ pub fn compile(unit: &Unit) -> Result<Compiled, Error> {
         for id in program.functions.ids() {
             program.functions[id].fingerprint = dump::fingerprint(&program, id);
         }
+        dependencies.retain(|path| !path.starts_with(sysroot::FOLDER));
         dependencies.sort();
         dependencies.dedup();
         Ok(Compiled { program, dependencies })

@@ -131,7 +131,10 @@ impl Unit {
     pub(crate) fn clang_flags(&self, target: Option<&str>) -> Vec<String> {
         let mut flags = self.portable_flags();
         flags.extend(LENIENT.map(String::from));
-        flags.extend(target.map(|triple| format!("--target={triple}")));
+        if let Some(triple) = target {
+            flags.extend(crate::sysroot::flags(triple, &flags));
+            flags.push(format!("--target={triple}"));
+        }
         flags
     }
 }

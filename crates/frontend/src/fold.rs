@@ -73,10 +73,11 @@ impl Types {
             Kind::Not(inner) => Some((!self.truth(inner)?).into()),
             Kind::Binary(op, left, right) => match (exact(left)?, right.constant()?) {
                 ((Scalar::Float(float), a), b) => Some(float.apply(op.on_floats(), a, b)),
-                // `1 << 31` is how flags are written, and both compilers define it.
-                ((Scalar::Int(int), a), b) if *op == Op::Shl && a >= 0 => {
-                    let shifted = Int { signed: false, ..int }.apply(IntOp::Shl, a, b).ok()?;
-                    (shifted as u128 >> b == a as u128 || !int.signed).then(|| int.wrap(shifted))
+                ((Scalar::Int(int), a), b) if *op == Op::Shl && wraps => {
+                    Int { signed: false, ..int }
+                        .apply(IntOp::Shl, a, b)
+                        .ok()
+                        .map(|word| int.wrap(word))
                 }
                 ((Scalar::Int(int), a), b) => int.apply(op.on_ints(wraps), a, b).ok(),
                 ((Scalar::Pointer, _), _) => None,

@@ -19,6 +19,7 @@ mod lower;
 mod obligations;
 mod probes;
 mod read;
+mod sysroot;
 mod types;
 mod unit;
 mod validate;

@@ -122,7 +122,7 @@ impl Lowering<'_> {
         let stride = self.linker.types[expr.ty].size;
         let known = self.as_word(index).and_then(|index| i32::try_from(index).ok());
         if let Some(length) =
-            length.filter(|&length| !known.is_some_and(|index| (index as u32) < length))
+            length.filter(|&length| known.is_none_or(|index| index as u32 >= length))
         {
             self.emit(Inst::CheckIndex { index, length });
         }

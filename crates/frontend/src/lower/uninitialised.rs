@@ -1,5 +1,7 @@
 //! Guarding each read of a register variable that may have no value.
 
+use std::collections::hash_map::Entry;
+
 use fixedbitset::FixedBitSet;
 use ir::*;
 use rustc_hash::FxHashMap;
@@ -23,12 +25,12 @@ impl Lowering<'_> {
         let [unset, set] = [0, 1].map(|value| self.word(bool, value));
         let (items, mut flags) = (std::mem::take(&mut self.items), FxHashMap::default());
         for &(_, reg) in &doubtful {
-            if !flags.contains_key(&reg) {
+            if let Entry::Vacant(entry) = flags.entry(reg) {
                 let (flag, zero) =
                     (self.temporary(bool), self.word(self.code.registers[reg].ty, 0));
                 self.emit(Inst::Copy { to: flag, from: unset });
                 self.emit(Inst::Copy { to: reg, from: zero });
-                flags.insert(reg, flag);
+                entry.insert(flag);
             }
         }
         doubtful.reverse();

@@ -17,6 +17,25 @@ void casewright_probe_begin(unsigned char *, int);
 void casewright_probe_vector(unsigned long, unsigned long, const unsigned char *, int);
 ";
 
+/// What clang's `stdatomic.h` expands to, in GCC's terms.
+const ATOMICS: &str = "\
+#ifndef __clang__
+#define __c11_atomic_init(p, v) __atomic_store_n(p, v, 0)
+#define __c11_atomic_load __atomic_load_n
+#define __c11_atomic_store __atomic_store_n
+#define __c11_atomic_exchange __atomic_exchange_n
+#define __c11_atomic_compare_exchange_strong(p, e, v, s, f) __atomic_compare_exchange_n(p, e, v, 0, s, f)
+#define __c11_atomic_compare_exchange_weak __c11_atomic_compare_exchange_strong
+#define __c11_atomic_fetch_add __atomic_fetch_add
+#define __c11_atomic_fetch_sub __atomic_fetch_sub
+#define __c11_atomic_fetch_and __atomic_fetch_and
+#define __c11_atomic_fetch_or __atomic_fetch_or
+#define __c11_atomic_fetch_xor __atomic_fetch_xor
+#define __c11_atomic_thread_fence __atomic_thread_fence
+#define __c11_atomic_signal_fence __atomic_signal_fence
+#endif
+";
+
 pub struct Wrap {
     span: Range<usize>,
     /// Of two wraps with one span, the greater goes outside.
@@ -171,7 +190,7 @@ impl Prober<'_> {
 
 pub fn apply(text: &[u8], mut wraps: Vec<Wrap>) -> Vec<u8> {
     wraps.sort_by_key(|wrap| (wrap.span.start, Reverse(wrap.span.end), Reverse(wrap.rank)));
-    let (mut result, mut copied) = (DECLARATIONS.as_bytes().to_vec(), 0);
+    let (mut result, mut copied) = ([DECLARATIONS, ATOMICS].concat().into_bytes(), 0);
     let mut insert = |at: usize, added: &[u8]| {
         result.extend(&text[copied.min(at)..at]);
         result.extend(added);

@@ -4,7 +4,7 @@ use clang::Cursor;
 use clang::sys::*;
 use ir::*;
 
-use super::{Frame, Reader, Role};
+use super::{Reader, Role};
 use crate::{contracts, lex};
 
 /// An attribute's name, without the underscores that it may be written with.
@@ -168,7 +168,7 @@ impl<'tu> Reader<'_, 'tu> {
         self.linker.program.unbound_globals.extend(is_unbound(cursor).then_some(id));
         if let Some(value) = cursor.initialiser().filter(|_| is_first_definition) {
             // A static local may refer to the labels and types of its function.
-            let outer = at_file_scope.map(|_| std::mem::replace(&mut self.frame, Frame::default()));
+            let outer = at_file_scope.map(|_| std::mem::take(&mut self.frame));
             let was_static = std::mem::replace(&mut self.frame.is_static, true);
             let constant = self.within(value, |reader| reader.initialise_global(id, ty, value));
             self.frame.is_static = was_static;

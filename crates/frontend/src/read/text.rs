@@ -32,6 +32,27 @@ impl<'tu> Texts<'_, 'tu> {
         self.source.contents(start.file).get(start.offset..end.offset)
     }
 
+    /// The place after a node, outside macro bodies.
+    fn end(&mut self, cursor: Cursor<'tu>) -> Option<Position<'tu>> {
+        let end = cursor.extent().1;
+        let at = end.written()?;
+        if end.spelled() == Some(at) {
+            return Some(at);
+        }
+        // The last token has passed through a macro's argument, and `at` is the name of the
+        // macro that it came from.
+        let mut call = lex::tokens(self.source.split(at).1);
+        call.next();
+        if call.clone().next() == Some(b"(") {
+            let mut depth = 0;
+            call.find(|token| {
+                depth += lex::nesting(token);
+                depth == 0
+            });
+        }
+        Some(Position { offset: at.offset + call.offset, ..at })
+    }
+
     /// Where a node starts, outside macro bodies.
     pub fn start(
         &mut self,
@@ -57,8 +78,8 @@ impl<'tu> Texts<'_, 'tu> {
     /// Whether `operator` stands in the user's text between two nodes.
     pub fn joins(&mut self, left: NodeId, operator: u8, right: NodeId) -> bool {
         let (end, start) =
-            (self.cursors[left as usize].extent().1, self.cursors[right as usize].extent().0);
-        let gap = self.between(end.written(), start.written());
+            (self.end(self.cursors[left as usize]), self.cursors[right as usize].extent().0);
+        let gap = self.between(end, start.written());
         gap.is_some_and(|gap| lex::tokens(gap).any(|token| token == [operator]))
     }
 
@@ -110,17 +131,16 @@ impl<'tu> Texts<'_, 'tu> {
 
     /// The user's text for a node, widened to the whole of each macro call that it starts or ends in.
     fn as_written(&mut self, cursor: Cursor<'tu>) -> String {
-        let (start, end) = cursor.extent();
+        let (start, end) = (cursor.extent().0, self.end(cursor));
         let unmatched = |text: &[u8]| {
             lex::tokens(text).fold((0, 0), |(lowest, depth), token| {
                 let depth = depth + lex::nesting(token);
                 (depth.min(lowest), depth)
             })
         };
-        let near =
-            self.between(start.written(), end.written()).filter(|text| unmatched(text).0 == 0);
+        let near = self.between(start.written(), end).filter(|text| unmatched(text).0 == 0);
         let first = if near.is_some() { start.written() } else { start.expanded() };
-        let (Some(first), Some(text)) = (first, self.between(first, end.written())) else {
+        let (Some(first), Some(text)) = (first, self.between(first, end)) else {
             return cut(self.expansion(cursor));
         };
         let (rest, mut depth) = (self.source.split(first).1, unmatched(text).1);
@@ -133,9 +153,9 @@ impl<'tu> Texts<'_, 'tu> {
 
     /// The text of a node that lies in place, or within one argument of a macro.
     fn as_argument(&mut self, cursor: Cursor<'tu>) -> Option<String> {
-        let (start, end) = cursor.extent();
+        let (start, end) = (cursor.extent().0, self.end(cursor));
         let is_inside = start.spelled() == start.written() && start.written() != start.expanded();
-        let text = self.between(start.written(), end.written()).filter(|_| is_inside)?;
+        let text = self.between(start.written(), end).filter(|_| is_inside)?;
         let mut depth = 0;
         let is_one = lex::tokens(text).all(|token| {
             depth += lex::nesting(token);
