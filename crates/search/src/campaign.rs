@@ -139,6 +139,7 @@ impl Campaign<'_> {
     fn merge(&mut self, function: FunctionId, result: Yield) {
         result.candidates.iter().for_each(|candidate| self.ledger.cover(&candidate.coverage));
         self.candidates.extend(result.candidates);
+        self.ledger.recipes.extend(result.recipes);
         for (input, coverage) in result.stateful {
             self.ledger.cover(&coverage);
             self.stateful.push((function, input));

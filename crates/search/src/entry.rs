@@ -1,6 +1,7 @@
 //! One entry function's part in a campaign: slices of search, and at the end its tests.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ir::*;
@@ -9,6 +10,7 @@ use vm::{Inputs, Statics};
 use crate::archive::Seed;
 use crate::ledger::Ledger;
 use crate::misses::Misses;
+use crate::recipe::Recipe;
 use crate::replay::Replayer;
 use crate::search::{Context, Lore, MILLISECOND, Search, Work};
 use crate::select::{Candidate, Duty};
@@ -41,6 +43,7 @@ pub struct Yield {
     pub candidates: Vec<Candidate>,
     /// Inputs that closed goals by way of static locals, with what they covered.
     pub stateful: Vec<(Input, Coverage)>,
+    pub recipes: Vec<Arc<Recipe>>,
     pub proofs: Vec<Proof>,
     pub misses: Misses,
     pub cut_short: bool,
@@ -115,6 +118,15 @@ impl Entry {
             let run = replayer.run(&input);
             let coverage = replayer.coverage();
             self.stateful |= run.stateful;
+            if context.entries.len() > 1 {
+                result.recipes.push(Arc::new(Recipe::new(
+                    program,
+                    self.function,
+                    replayer.machine.shape(),
+                    &input,
+                    &coverage,
+                )));
+            }
             match (run.completed() && replayer.test(&input).is_some(), run.stateful) {
                 (true, false) => result.candidates.push(Candidate {
                     entry: self.function,

@@ -1,9 +1,12 @@
 //! What is still wanted of a file: the account that all of its entries share.
 
+use std::sync::Arc;
+
 use ir::*;
 use logic::Vector;
 
 use crate::Options;
+use crate::recipe::Recipe;
 
 /// Something that a run can hit. The first numbers are the program's branches, cases and
 /// statements; a [`Feedback`](crate::feedback::Feedback) numbers more of its own after them.
@@ -129,6 +132,7 @@ pub struct Ledger<'p> {
     pub program: &'p Program,
     pub open: Vec<bool>,
     pub pairings: Table<DecisionId, Pairing>,
+    pub recipes: Vec<Arc<Recipe>>,
 }
 
 impl<'p> Ledger<'p> {
@@ -149,6 +153,7 @@ impl<'p> Ledger<'p> {
             program,
             open: open.collect(),
             pairings: program.decisions.iter().map(pairing).collect(),
+            recipes: Vec::new(),
         };
         ledger.cover(&options.covered);
         ledger

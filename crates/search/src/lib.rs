@@ -13,6 +13,7 @@ mod formula_text;
 mod ledger;
 mod linear;
 mod misses;
+mod recipe;
 mod repair;
 mod replay;
 mod scenario;

@@ -1,11 +1,35 @@
-//! Mending guesses about pointers: one that must not be null, two that must share a buffer.
+//! Mending guesses about pointers: one that must not be null, two that must share a buffer; and
+//! about sequences, which must end.
 
 use ir::*;
-use vm::{Halt, Run};
+use rustc_hash::FxHashMap;
+use vm::{Halt, Read, Run};
 
 use crate::search::Search;
 
 const MOST_REPAIRS: usize = 10;
+/// A run that reads this many values of a sequence that the input does not give is adrift in it.
+const ADRIFT: usize = 6;
+const MOST_TERMINATORS: usize = 8;
+
+/// Slots that a loop may read one after another: a member of an array's elements, or a stub's results.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sequence {
+    Elements(RegionId, u32),
+    Results(FunctionId),
+}
+
+fn sequence(shape: &Shape, read: &Read) -> Option<Sequence> {
+    let slot = &shape.slots[read.slot];
+    match shape.regions[slot.region].origin {
+        _ if read.latent || slot.access.scalar == Scalar::Pointer => None,
+        Origin::StubResult(call) => Some(Sequence::Results(call.function)),
+        Origin::Pointee(_) => {
+            Some(Sequence::Elements(slot.region, slot.access.within.map_or(0, |within| within.1)))
+        }
+        _ => None,
+    }
+}
 
 impl Search<'_> {
     /// Changes the pointers of a run that faulted on them until it gets past, and returns the last run.
@@ -43,6 +67,51 @@ impl Search<'_> {
             }
         }
         run
+    }
+
+    /// Learns from the last run, which completed, how sequences end.
+    pub(crate) fn note_terminators(&mut self) {
+        let shape = self.machine.shape();
+        let lasts: FxHashMap<Sequence, Word> = self
+            .machine
+            .reads()
+            .iter()
+            .filter_map(|read| Some((sequence(shape, read)?, read.value)))
+            .collect();
+        for (sequence, value) in lasts.into_iter().filter(|last| last.1 != 0) {
+            let known = self.lore.terminators.entry(sequence).or_default();
+            if known.len() < MOST_TERMINATORS {
+                known.push(value);
+            }
+        }
+    }
+
+    /// Ends the sequences that a run without end is adrift in, as other runs ended them.
+    pub(crate) fn terminate(&mut self, run: Run, fuel: i64) -> Run {
+        let (shape, mut adrift) =
+            (self.machine.shape(), FxHashMap::<Sequence, Vec<SlotId>>::default());
+        let mut order = Vec::new();
+        for read in self.machine.reads().iter().filter(|read| !read.explicit) {
+            if let Some(sequence) = sequence(shape, read)
+                .filter(|sequence| self.lore.terminators.contains_key(sequence))
+            {
+                let slots = adrift.entry(sequence).or_default();
+                slots.push(read.slot);
+                order.extend((slots.len() == ADRIFT).then_some(sequence));
+            }
+        }
+        if order.is_empty() {
+            return run;
+        }
+        let given = self.machine.reads().iter().filter(|read| read.explicit);
+        let mut input: Input = given.map(|read| (read.slot, read.value)).collect();
+        for sequence in order {
+            let known = &self.lore.terminators[&sequence];
+            let value = known[self.rng.usize(..known.len())];
+            input.extend(adrift[&sequence][..ADRIFT].iter().map(|&slot| (slot, value)));
+        }
+        let run = self.run(&[&input], fuel);
+        self.repair(run, &input, &[], fuel)
     }
 
     /// Gives an object to the last null pointer that was read, unless being null is the experiment.

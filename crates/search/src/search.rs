@@ -14,6 +14,7 @@ use crate::archive::{Archive, Seed, Witness};
 use crate::feedback::{Feedback, Miss};
 use crate::findings::Suspects;
 use crate::ledger::{Goal, Ledger};
+use crate::repair::Sequence;
 use crate::replay::{MOST_FUEL, is_portable};
 
 /// Effort, in nanoseconds of a typical machine as estimated from what was done. Budgets count this
@@ -48,6 +49,8 @@ impl Context<'_> {
 #[derive(Default)]
 pub struct Lore {
     pub suspects: Suspects,
+    /// The values with which completed runs stopped reading each sequence.
+    pub terminators: rustc_hash::FxHashMap<Sequence, Vec<Word>>,
     /// Events that intervals, or with `true` the solver, will never refute.
     pub unprovable: rustc_hash::FxHashSet<(Event, bool)>,
 }
@@ -55,6 +58,7 @@ pub struct Lore {
 pub struct Search<'a> {
     pub context: &'a Context<'a>,
     pub program: &'a Program,
+    pub ledger: &'a Ledger<'a>,
     pub entry: FunctionId,
     pub machine: Machine<'a>,
     pub feedback: Feedback<'a>,
@@ -95,6 +99,7 @@ impl<'a> Search<'a> {
         Self {
             context,
             program,
+            ledger,
             entry,
             machine,
             feedback,
@@ -158,6 +163,9 @@ impl<'a> Search<'a> {
             self.suspect(fault);
             run = self.repair(run, &parent.input, changes, fuel);
         }
+        if matches!(run.end, Err(Halt::OutOfFuel | Halt::TooLarge)) {
+            run = self.terminate(run, fuel);
+        }
         if run.end == Err(Halt::OutOfFuel) && self.deserves_more_fuel() {
             let (before, input) = (self.spent, self.machine.input());
             run = self.run(&[&parent.input, changes, &input], (fuel * 16).min(MOST_FUEL));
@@ -188,7 +196,12 @@ impl<'a> Search<'a> {
                 self.archive.prune(&self.feedback);
             }
         }
-        self.archive.offer(&self.machine, &self.feedback, &run, usable)
+        let known = self.archive.corpus.len();
+        let kept = self.archive.offer(&self.machine, &self.feedback, &run, usable);
+        if usable && self.archive.corpus.len() > known {
+            self.note_terminators();
+        }
+        kept
     }
 
     /// The last run, a child of `parent`, as something to go on from though the archive did not keep it.

@@ -1,6 +1,7 @@
 //! The strategies, and the schedule that shares an entry's work among them.
 
 mod avm;
+mod borrowing;
 mod bounded;
 mod chaining;
 mod concolic;
@@ -67,6 +68,7 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
         Strategy::Mutation => vec![
             runner(operands::Operands::default(), 3.0, 0),
             runner(mutation::Havoc::default(), 3.0, 0),
+            runner(borrowing::Borrowing::default(), 2.0, 0),
         ],
         Strategy::Avm => vec![runner(avm::Avm::default(), 0.7, 0)],
         Strategy::Concolic => vec![
@@ -100,6 +102,10 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
     if search.archive.corpus.is_empty() {
         search.attempt(&Seed::default(), &[]);
     }
+    // What is dear on a small function is dearer still on a large one.
+    let size = 1 + search.program.functions[search.entry]
+        .code()
+        .map_or(0, |code| code.insts.len() as Work / 500);
     let mut progress_at = search.spent;
     while search.has_open_goals() && !search.exhausted() && search.spent - progress_at < patience {
         let stalled = search.spent - progress_at;
@@ -115,7 +121,7 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
             .map(|r| r.clock)
             .reduce(f64::min);
         let awake = runners.iter_mut().filter(|runner| runner.idle_at != Some(state));
-        let order = |runner: &Runner| (runner.patience > stalled, runner.clock);
+        let order = |runner: &Runner| (runner.patience * size > stalled, runner.clock);
         let Some(runner) =
             awake.min_by(|a, b| order(a).partial_cmp(&order(b)).expect("clocks are numbers"))
         else {
