@@ -214,7 +214,7 @@ impl Writer {
     fn statement(&mut self, depth: u32, in_loop: bool) -> String {
         let pointer = self.pick(&["p", "q", "&m", "&m", "&g", "row + 1", "z.bytes"]);
         match (self.rng.u32(..if depth == 0 { 13 } else { 24 }), self.callee) {
-            (5, _) => format!("{}{};", self.place(), self.pick(&["++", "--", " += 3", " &= 1"])),
+            (5, _) => format!("({}){};", self.place(), self.pick(&["++", "--", " += 3", " &= 1"])),
             (6, _) => format!("r = {pointer};"),
             (7, _) => {
                 format!("u = external({});", if self.callee.is_some() { pointer } else { "q" })
