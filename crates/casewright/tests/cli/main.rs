@@ -13,4 +13,5 @@ mod projects;
 mod proofs;
 mod reruns;
 mod strategies;
+mod suites;
 mod usage;

@@ -13,30 +13,21 @@ fn generated(folder: &str, stem: &str, options: &str) -> Project {
 
 /// Checks that nothing was dropped, and that the referee finds every branch and condition covered.
 #[track_caller]
-fn is_complete(project: &Project, stem: &str, flags: &str) {
+fn is_complete(project: &Project, stem: &str, flags: &[&str]) {
     let report = project.json("out/report.json");
     let warnings = report["files"][0]["warnings"].as_array();
     assert!(warnings.is_none_or(Vec::is_empty), "{stem}: {warnings:?}");
-    let referee = repository("benchmarks/referee.py");
-    let arguments = format!("'{}' {stem}.c out/test_{stem}.c {flags}", referee.display());
-    let counts: serde_json::Value =
-        serde_json::from_str(&project.run("python3", &arguments).exits(0).stdout).unwrap();
+    let counts = project.referee(&format!("{stem}.c"), &format!("out/test_{stem}.c"), flags);
     for kind in ["branches", "mcdc"] {
         assert_eq!(counts[kind][0], counts[kind][1], "{kind} of {stem}");
     }
-}
-
-fn edit(project: &Project, path: &str, old: &str, new: &str) {
-    let text = project.read(path);
-    assert!(text.contains(old));
-    project.write(path, text.replace(old, new));
 }
 
 #[test]
 fn awkward_files_get_complete_suites() {
     for entry in repository("benchmarks/awkward").read_dir().unwrap() {
         if let Some(stem) = entry.unwrap().file_name().to_str().unwrap().strip_suffix(".c") {
-            is_complete(&generated("benchmarks/awkward", stem, ""), stem, "");
+            is_complete(&generated("benchmarks/awkward", stem, ""), stem, &[]);
         }
     }
 }
@@ -45,12 +36,17 @@ fn awkward_files_get_complete_suites() {
 fn odd_names_shapes_and_calls_get_complete_suites_that_build_without_warnings() {
     for stem in ["names", "shapes", "outside", "board"] {
         let project = generated(SOURCES, stem, "");
-        is_complete(&project, stem, "");
+        is_complete(&project, stem, &[]);
         for compiler in ["gcc", "clang-19"] {
             let flags = "-O2 -Wall -Wextra -Werror -Wno-builtin-declaration-mismatch -Wno-unknown-warning-option";
             project.run(compiler, &format!("{flags} -c out/test_{stem}.c")).exits(0);
         }
     }
+}
+
+#[test]
+fn functions_that_no_header_declares_are_stubs_too() {
+    is_complete(&generated(SOURCES, "legacy", ""), "legacy", &[]);
 }
 
 #[test]
@@ -67,29 +63,32 @@ fn neither_generating_nor_running_touches_files() {
 #[test]
 fn a_changed_result_or_call_fails_with_both_values() {
     let project = generated("benchmarks/awkward", "destructive", "");
-    edit(&project, "destructive.c", "return -1", "return -7");
-    edit(&project, "destructive.c", "touch rebooted", "true");
+    project.edit("destructive.c", "return -1", "return -7");
+    project.edit("destructive.c", "touch rebooted", "true");
     project.run("gcc", "out/test_destructive.c -o suite").exits(0);
     let ran = project.run(project.path("suite"), "").exits(1).says("is -7, expected -1");
     ran.says(r#"is "true", expected "touch rebooted""#);
 
-    edit(&project, "destructive.c", "return 0;", "return system(\"true\");");
+    project.edit("destructive.c", "return 0;", "return system(\"true\");");
     project.run("gcc", "out/test_destructive.c -o suite").exits(0);
     project.run(project.path("suite"), "").exits(1).says("unexpected call of system");
 }
 
 #[test]
 fn a_unity_suite_runs_under_unity() {
-    let unity = repository("target/unity");
+    let unity = repository("target/unity/src");
     assert!(unity.exists(), "run scripts/install-unity");
     let project = generated(SOURCES, "outside", "--framework unity");
     let build = format!("-I '{0}' '{0}/unity.c' out/test_outside.c -lm -o suite", unity.display());
     project.run("gcc", &build).exits(0);
     project.run(project.path("suite"), "").exits(0).says(" 0 Failures");
-    edit(&project, "outside.c", "sample(2)", "sample(3)");
-    edit(&project, "outside.c", "return -1", "return -7");
+    project.edit("outside.c", "sample(2)", "sample(3)");
+    project.edit("outside.c", "return -1", "return -7");
     project.run("gcc", &build).exits(0);
-    project.run(project.path("suite"), "").says("Expected -1 Was -7").says("channel is 3, expected 2");
+    project
+        .run(project.path("suite"), "")
+        .says("Expected -1 Was -7")
+        .says("channel is 3, expected 2");
 }
 
 #[test]
@@ -102,7 +101,7 @@ fn a_gtest_suite_runs_under_googletest() {
         project.run(project.path("suite"), "")
     };
     run().exits(0).says("[  PASSED  ]");
-    edit(&project, "cpp_keywords.c", "!=", "==");
+    project.edit("cpp_keywords.c", "!=", "==");
     run().exits(1).says("[  FAILED  ]").says("is 0, expected 1");
 }
 
@@ -122,14 +121,16 @@ void _start(void) { trap(1, main(), 0, 0); }
 fn a_plain_suite_runs_with_no_library() {
     let project = generated("benchmarks/awkward", "nested_callback", "--target arm-none-eabi");
     project.write("start.c", BARE_START);
-    let build = "-O2 -marm -ffreestanding -nostdlib -static start.c out/test_nested_callback.c -o suite";
+    let build =
+        "-O2 -marm -ffreestanding -nostdlib -static start.c out/test_nested_callback.c -o suite";
     project.run("arm-linux-gnueabihf-gcc", build).exits(0);
     project.run("qemu-arm", "suite").exits(0).says("tests, 0 failed");
 }
 
 #[test]
 fn suites_for_other_targets_are_run_where_they_can_be() {
-    let source = "int fits(char c, unsigned n) { return c > 200 || n + 1 == 0 ? sizeof(long) : 0; }";
+    let source =
+        "int fits(char c, unsigned n) { return c > 200 || n + 1 == 0 ? sizeof(long) : 0; }";
     let project = Project::new(&[("fits.c", source)]);
     let ran = project.casewright("gen fits.c --out arm --target arm-linux-gnueabihf").exits(0);
     assert!(!ran.stdout.contains("unconfirmed"), "{}", ran.stdout);
@@ -139,11 +140,12 @@ fn suites_for_other_targets_are_run_where_they_can_be() {
 
 #[test]
 fn linked_files_reach_the_same_stubs() {
-    let caller = "int wipe(int really);\nint reset(int code) { return code == 9 && wipe(code) == 4; }";
+    let caller =
+        "int wipe(int really);\nint reset(int code) { return code == 9 && wipe(code) == 4; }";
     let linked = "#include <stdio.h>\nint beep(void);\nint wipe(int really) { return remove(\"kept\") ? beep() : really; }";
     let project = Project::new(&[("reset.c", caller), ("wipe.c", linked), ("kept", "text")]);
     project.casewright("gen reset.c --link wipe.c --out out").exits(0);
-    is_complete(&project, "reset", "wipe.c");
+    is_complete(&project, "reset", &[project.path("wipe.c").to_str().unwrap()]);
     project.run("gcc", "out/test_reset.c wipe.c -o suite").exits(0);
     project.run(project.path("suite"), "").exits(0);
     assert_eq!(project.read("kept"), "text");

@@ -138,7 +138,7 @@ impl Writer<'_> {
         });
         let globals = self.globals(blocks, style.linked);
 
-        let mut support = self.external_definitions();
+        let mut support = String::new();
         if !globals.definitions.is_empty() {
             support += &format!(
                 "\n/* Globals that the source leaves to other files. */\n{}",
@@ -146,9 +146,10 @@ impl Writer<'_> {
             );
         }
         support += &stubs.definitions;
-        let restoring = globals.restoring.join(" ");
-        let used =
-            [&support, &restoring, &ending].into_iter().flat_map(|code| text::identifiers(code));
+        let (inline, restoring) = (self.external_definitions(), globals.restoring.join(" "));
+        let used = [&inline, &support, &restoring, &ending]
+            .into_iter()
+            .flat_map(|code| text::identifiers(code));
         let used: BTreeSet<&str> = used.chain(in_tests.iter().copied()).collect();
         let pieces = Pieces::defining(used.iter().copied().chain(self.implied_pieces(harness)));
 
@@ -164,6 +165,7 @@ impl Writer<'_> {
             text += "#include \"unity.h\"\n";
         }
         text += &self.macro_repairs(&used, &stubs.renamed);
+        text += &inline;
         text += UNOPTIMISED;
         text += &ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
         text += &support;

@@ -74,14 +74,13 @@ impl Writer<'_> {
             }
             let (declared, symbol) = (&function.name, &function.symbol);
             let mut stub =
-                Stub { id, name, defined: format!("stub_{name}"), storage: "", real: None };
+                Stub { id, name, defined: format!("stub_{name}"), storage: "", symbol: None };
             if is_stand_in {
                 stub.storage = "static ";
             } else if function.is_static {
                 (stub.storage, stub.defined) = ("static ", declared.clone());
             } else if shared.contains(&id) && function.body != Body::Intrinsic(Intrinsic::Longjmp) {
-                stubs.bindings += &format!("#pragma redefine_extname stub_{name} {symbol}\n");
-                stub.real = (function.provenance == Provenance::Library).then_some(symbol);
+                stub.symbol = Some(symbol);
             } else if symbol != declared {
                 // The pragma would conflict with the header's own label.
                 aliases.extend([(declared.clone(), name), (symbol.clone(), name)]);
@@ -101,7 +100,7 @@ impl Writer<'_> {
                     aliases.insert((format!("{declared}64"), name));
                 }
             }
-            let is_short = !is_scripted && stub.storage.is_empty() && stub.real.is_none();
+            let is_short = !is_scripted && stub.storage.is_empty() && stub.symbol.is_none();
             match self.definition(&stub, is_scripted, demand).filter(|_| !is_short) {
                 Some(definition) => stubs.definitions += &definition,
                 None => {
@@ -168,7 +167,7 @@ impl Writer<'_> {
 
     /// A stub, and the function by which a test scripts it; `None` if a type has no name.
     fn definition(&self, stub: &Stub, is_scripted: bool, demand: &Demand) -> Option<String> {
-        let Stub { id, name, defined, storage, real } = stub;
+        let Stub { id, name, defined, storage, symbol } = stub;
         let (function, signature) = (&self.program.functions[*id], self.program.signature(*id));
         let names = self.parameter_names(*id);
         let parameters = self.parameter_list(signature, &names, signature.variadic)?;
@@ -186,7 +185,10 @@ impl Writer<'_> {
             }
             body.push(format!("if ({condition}) {{\n{}\n}}", text::indent(&block)));
         };
-        if let Some(symbol) = real {
+        if let Some(symbol) = symbol {
+            before = format!("\n{head} CW_SYMBOL(\"{symbol}\");\n");
+        }
+        if let Some(symbol) = symbol.filter(|_| function.provenance == Provenance::Library) {
             let words = (0..4).map(|index| format!("cw_words[{index}]"));
             let extras = words.filter(|_| signature.variadic && !names.is_empty());
             let arguments: Vec<String> = names.iter().cloned().chain(extras).collect();
@@ -253,8 +255,8 @@ struct Stub<'a> {
     /// The name of its C function.
     defined: String,
     storage: &'static str,
-    /// The library's symbol, if the stub takes that over for the whole program.
-    real: Option<&'a String>,
+    /// The real function's symbol, if the stub takes that over for the whole program.
+    symbol: Option<&'a String>,
 }
 
 /// A function's definition, after a blank line.
