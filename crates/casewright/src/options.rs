@@ -7,9 +7,9 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use generate::{CRITERIA, Criterion, STRATEGIES, Strategy};
-use report::Report;
 use report::export::{Export, OPTIONAL};
 use report::summary::Summary;
+use report::{Failure, Report};
 
 use crate::commands::Exit;
 use crate::terminal;
@@ -113,7 +113,12 @@ pub struct Reporting {
 impl Reporting {
     /// Prints the summary of `report`, whose files are in `folder`, and judges it.
     pub fn conclude(&self, report: &Report, folder: &Path) -> Result<Exit> {
-        report.failures.iter().for_each(|failure| terminal::error(&failure.cause));
+        for Failure { source, cause } in &report.failures {
+            match cause.contains(source) {
+                true => terminal::error(cause),
+                false => terminal::error(format_args!("{source}: {cause}")),
+            }
+        }
         // The message of a lone source that failed says all there is to say.
         if !report.files.is_empty() || report.failures.len() > 1 {
             terminal::print(Summary { report, folder })?;

@@ -12,16 +12,16 @@ use crate::naming::{Taken, unique};
 use crate::plan::{self, Job};
 use crate::subject::Subject;
 
-/// A finding in a form that stays true when its function moves.
+/// A finding in a form that stays true when its lines move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Found {
     /// The function that the reproducer calls.
     pub entry: String,
     kind: String,
     function: String,
-    /// Counted from the function's own line.
-    line: i64,
-    column: u32,
+    /// The first of the function's instructions that is at the fault's place; `None` if that is
+    /// the function as a whole.
+    instruction: Option<usize>,
     message: String,
     /// The id and text of the postcondition that broke.
     requirement: Option<(String, String)>,
@@ -60,8 +60,9 @@ pub fn add(
             entry: entry.clone(),
             kind: kind.into(),
             function: function.name.clone(),
-            line: i64::from(finding.location.line) - i64::from(function.location.line),
-            column: finding.location.column,
+            instruction: function
+                .code()
+                .and_then(|code| code.locations.iter().position(|&at| at == finding.location)),
             message: format!("{fault} in {}{call}{with}", function.name),
             requirement,
             reproducer: String::new(),
@@ -81,19 +82,21 @@ pub fn add(
 
 impl Found {
     fn identity(&self) -> impl PartialEq {
-        (&self.kind, &self.function, self.line, self.column, &self.requirement)
+        (&self.kind, &self.function, self.instruction, &self.requirement)
     }
 
     /// `None` if its function is gone.
     pub fn locate(&self, job: &Job, program: &Program) -> Option<report::Finding> {
-        let at = program.functions.iter().find(|function| function.name == self.function)?.location;
+        let function = program.functions.iter().find(|function| function.name == self.function)?;
+        let place = self.instruction.and_then(|index| function.code()?.locations.get(index));
+        let at = *place.unwrap_or(&function.location);
         let in_source = at.file == ir::FileId(0);
         Some(report::Finding {
             kind: self.kind.clone(),
             function: self.function.clone(),
             file: if in_source { job.name.clone() } else { plan::shown(&program.files[at.file]) },
-            line: u32::try_from(i64::from(at.line) + self.line).unwrap_or(at.line),
-            column: self.column,
+            line: at.line,
+            column: at.column,
             message: self.message.clone(),
             reproducer: self.reproducer.clone(),
             requirement: self.requirement.as_ref().map(|(id, _)| id.clone()),

@@ -20,6 +20,9 @@ use crate::{Earlier, Request};
 
 const FORMAT: u32 = 1;
 
+/// Marks a reason that was carried over, as the lines that it names may have moved.
+const EARLIER: &str = " (from an earlier run)";
+
 /// It is meant to be committed with the suite, so it holds no absolute path.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Kept {
@@ -284,7 +287,8 @@ impl Kept {
         let settled: Vec<_> = counted.filter(|&id| clear[id]).collect();
         for &id in &settled {
             let miss = |(&at, why): (&usize, &String)| {
-                Some((events.get(&id)?.get(at)?.clone(), why.clone()))
+                let why = format!("{}{EARLIER}", why.trim_end_matches(EARLIER));
+                Some((events.get(&id)?.get(at)?.clone(), why))
             };
             draft.misses.extend(gaps(id).into_iter().flatten().filter_map(miss));
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use frontend::{CompileCommands, Unit};
 use glob::Pattern;
 
@@ -59,7 +59,8 @@ fn common_folder<'a>(files: impl Iterator<Item = &'a PathBuf> + Clone) -> &'a Pa
 
 /// The jobs, largest first.
 pub fn jobs(sources: &Sources, goal: &Goal) -> Result<Vec<Job>> {
-    let commands = sources.build.as_deref().map(CompileCommands::load).transpose()?;
+    let commands =
+        sources.build.as_deref().map(CompileCommands::load).transpose().map_err(Error::msg)?;
     let mut paths: Vec<PathBuf> = match &commands {
         Some(all) if sources.files.is_empty() => {
             all.units().iter().map(|unit| absolute(&unit.source)).collect::<Result<_>>()?

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 use ir::{FunctionId, Program};
 use rustc_hash::FxHashMap;
 
@@ -35,7 +35,8 @@ pub fn check_functions(wanted: &[String], defined: &[String]) -> Result<()> {
 
 impl Subject {
     pub fn compile(job: &Job, goal: &Goal) -> Result<Self> {
-        let frontend::Compiled { program, dependencies } = frontend::compile(&job.unit)?;
+        let frontend::Compiled { program, dependencies } =
+            frontend::compile(&job.unit).map_err(Error::msg)?;
         let name = |id: FunctionId| &program.functions[id].name;
         let entries: Vec<_> =
             program.subjects().filter(|&id| goal.functions.contains(name(id))).collect();

@@ -125,6 +125,10 @@ fn a_fault_is_a_finding_with_a_reproducer_outside_the_suite() {
     project.build_and_run(&format!("-fsanitize=undefined {reproducer}")).says("division by zero");
     project.build_and_run("casewright-out/test_share.c").exits(0);
 
+    project.edit("share.c", "    return total", "\n\n    return total");
+    project.casewright("gen share.c").exits(0).says("share.c:7: division by zero in share");
+    assert_eq!(project.report()["findings"].as_array().unwrap().len(), 1);
+
     project.edit("share.c", "n > 9", "n - 1 > 8");
     project.casewright("gen share.c").exits(0);
     assert_eq!(project.report()["findings"], json!([]));
