@@ -102,3 +102,10 @@ fn ctrl_c_keeps_what_was_found() {
     assert_eq!(project.json("casewright-out/report.json")["run"]["interrupted"], true);
     project.build_and_run("casewright-out/test_lock.c").exits(0);
 }
+
+#[test]
+fn the_total_time_ends_a_search_that_could_go_on() {
+    let project = Project::new(&[("lock.c", LOCK)]);
+    project.casewright("gen lock.c --time 1h --total-time 3s --no-confirm").exits(0);
+    assert_eq!(project.report()["cut_short"], true);
+}
