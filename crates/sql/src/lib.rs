@@ -5,12 +5,17 @@
 
 mod data;
 mod dialect;
+pub mod engine;
+mod plausible;
 mod schema;
+pub mod script;
 mod types;
 mod value;
 
 pub use data::{DataSet, Row};
 pub use dialect::Dialect;
+pub use engine::{Address, Engine};
+pub use plausible::Plausible;
 pub use schema::*;
 pub use types::{Collation, Type};
 pub use value::Value;
