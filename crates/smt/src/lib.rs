@@ -6,6 +6,7 @@
 mod bound;
 mod eval;
 mod external;
+pub mod integer;
 pub mod local;
 mod node;
 mod range;
@@ -14,7 +15,7 @@ mod slice;
 mod terms;
 
 pub use eval::{Evaluator, Model};
-pub use external::{Effort, Error, Session, Solver, Statistics, script};
+pub use external::{Effort, Error, Integers, Session, Solver, Statistics, script};
 pub use node::{Binary, Node, Rounding, Run, Sort, Table, Term, Unary};
 pub use range::Range;
 pub use terms::Terms;

@@ -127,6 +127,16 @@ impl Backend {
         Patience { deadline: patience.deadline.min(Instant::now() + time), ..patience }
     }
 
+    /// The command `check`, held to this much work where the program can count it.
+    pub fn limited(&self, check: &str, work: u32) -> String {
+        match self.dialect {
+            Dialect::Z3 => {
+                format!("(set-option :rlimit {}){check}(set-option :rlimit 0)", work.max(1))
+            }
+            _ => check.to_owned(),
+        }
+    }
+
     /// Sends `commands` and then `check`, and reads the answer with the values of the variables.
     pub fn decide(
         &mut self,
@@ -136,12 +146,7 @@ impl Backend {
         work: u32,
         patience: Patience,
     ) -> Result<Answer, Failure> {
-        let limited = match self.dialect {
-            Dialect::Z3 => {
-                &format!("(set-option :rlimit {}){check}(set-option :rlimit 0)", work.max(1))
-            }
-            _ => check,
-        };
+        let limited = self.limited(check, work);
         match self.ask(&format!("{commands}{limited}\n"), patience)?.as_str() {
             "unsat" => return Ok(Answer::Unsat),
             "unknown" => return Ok(Answer::Unknown),

@@ -1,6 +1,7 @@
 //! Complete solving, by another program.
 
 mod backend;
+mod integers;
 mod process;
 mod session;
 mod smtlib;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::{Answer, Evaluator, Model, Term, Terms};
 use backend::Backend;
 pub use backend::Error;
+pub use integers::Integers;
 use process::{Failure, Patience};
 pub use session::Session;
 use smtlib::Writer;
