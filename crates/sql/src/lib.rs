@@ -7,6 +7,7 @@ mod data;
 mod dialect;
 pub mod engine;
 mod plausible;
+pub mod read;
 mod schema;
 pub mod script;
 mod types;
