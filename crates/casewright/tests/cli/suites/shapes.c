@@ -35,4 +35,4 @@ struct task *create(long priority)
     if (task) task->priority = priority, task->link.next = &task->link;
     return task;
 }
-const char *describe(int n) { return n == 3 ? "three??/" : "*/ other"; }
+const char *describe(int n) { return n == 3 ? "three?\?/" : "*/ other"; }
