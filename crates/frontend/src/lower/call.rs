@@ -36,12 +36,24 @@ impl Lowering<'_> {
                 if !signature.variadic {
                     arguments.truncate(signature.parameters.len());
                 }
-                for (argument, &ty) in arguments.iter_mut().zip(&signature.parameters) {
-                    *argument = self.convert(*argument, self.linker.types.register(ty));
+                for (index, &ty) in signature.parameters.iter().enumerate() {
+                    arguments[index] =
+                        self.convert(arguments[index], self.linker.types.register(ty));
+                    let declared = self.linker.program.functions[function].parameters.get(index);
+                    if declared.is_some_and(|parameter| parameter.never_null) {
+                        self.non_null(arguments[index]);
+                    }
                 }
                 (self.constant(Constant::Function(function)), signature.result)
             }
-            None => (arguments.pop()?, expr.ty),
+            None => {
+                // A named function that is cast to another type is checked as any pointer is.
+                let mut pointer = arguments.pop()?;
+                if self.as_constant(pointer).is_some() {
+                    pointer = self.compute(Scalar::Pointer, |to| Inst::Copy { to, from: pointer });
+                }
+                (pointer, expr.ty)
+            }
         };
         let record = self.linker.types.is_aggregate(returned).then(|| self.scratch(returned));
         arguments.splice(..0, record);

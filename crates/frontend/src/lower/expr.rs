@@ -90,7 +90,11 @@ impl Lowering<'_> {
             Kind::Address(place) => {
                 let is_decay = self.linker.types[expr.ty].pointee() != Some(place.ty);
                 let memory = self.memory(place, u32::from(!is_decay));
-                self.address(memory)
+                let address = self.address(memory);
+                // Even the first member of a null pointer's record may not be named.
+                let is_member = matches!(place.kind, Kind::Member { .. })
+                    && matches!(place.whole().kind, Kind::Deref(_));
+                if is_member && address == memory.base { self.non_null(address) } else { address }
             }
             Kind::Convert(inner) if self.linker.types[expr.ty].kind == TypeKind::Void => {
                 return self.maybe(inner, false);

@@ -151,6 +151,15 @@ impl Lowering<'_> {
         }
     }
 
+    /// The same pointer, by a step of no length, which faults from null as every step does.
+    pub(super) fn non_null(&mut self, base: Operand) -> Operand {
+        if matches!(self.as_constant(base), Some(Constant::Global { .. } | Constant::Function(_))) {
+            return base;
+        }
+        let index = self.word(Scalar::Int(Int::I64), 0);
+        self.compute(Scalar::Pointer, |to| Inst::Offset { to, base, index, stride: 1 })
+    }
+
     pub(super) fn address(&mut self, memory: Memory) -> Operand {
         let distance = self.word(Scalar::Int(Int::I64), memory.offset.into());
         self.offset(memory.base, distance, 1)

@@ -196,7 +196,10 @@ impl<'tu> Reader<'_, 'tu> {
                 let function = self.function(declaration);
                 self.make(Kind::Function(function), ty)
             }
-            (CXCursor_VarDecl, _) if declaration.has_global_storage() => {
+            (CXCursor_VarDecl, _)
+                if declaration.has_global_storage()
+                    && declaration.storage_class() != CX_SC_Register =>
+            {
                 let global = self.global(declaration);
                 self.make(Kind::Global(global), ty)
             }
@@ -243,11 +246,24 @@ impl<'tu> Reader<'_, 'tu> {
         if self.linker.types[index.ty].pointee().is_some() {
             std::mem::swap(&mut pointer, &mut index);
         }
-        let types = &self.linker.types;
-        let Some(element) = types[pointer.ty].pointee() else {
+        if self.linker.types[pointer.ty].pointee().is_none() {
             let (culprit, ty) = (pointer.ty, self.value_type(cursor));
             return self.unsupported_type(vec![pointer, index], culprit, ty);
-        };
+        }
+        let element = self.element(pointer, index);
+        if element.is_place() { element } else { self.deref(element) }
+    }
+
+    /// `pointer + index`, which must stay within an array or just past it.
+    fn add(&mut self, pointer: Expr, index: Expr) -> Expr {
+        let element = self.element(pointer, index);
+        if element.is_place() { self.address(element) } else { element }
+    }
+
+    /// The element if `pointer` is an array that has decayed, and otherwise its address.
+    fn element(&mut self, pointer: Expr, index: Expr) -> Expr {
+        let types = &self.linker.types;
+        let element = types[pointer.ty].pointee().unwrap_or(pointer.ty);
         let is_plain = |ty: TypeId| {
             types[ty].canonical == types[element].canonical
                 && (1..1 << 31).contains(&types[ty].size)
@@ -267,10 +283,7 @@ impl<'tu> Reader<'_, 'tu> {
                 let length = length.filter(is_real).and_then(|length| u32::try_from(length).ok());
                 self.make(Kind::Element { array, index: index.into(), length }, element)
             }
-            (_, kind) => {
-                let address = self.offset(Expr { kind, ..pointer }, index, 1);
-                self.deref(address)
-            }
+            (_, kind) => self.offset(Expr { kind, ..pointer }, index, 1),
         }
     }
 
@@ -372,8 +385,9 @@ impl<'tu> Reader<'_, 'tu> {
                 let ty = self.value_type(cursor);
                 self.difference(left, right, ty)
             }
-            (Some(op), true, _) => self.offset(left, right, if op == Op::Add { 1 } else { -1 }),
-            (Some(_), _, true) => self.offset(right, left, 1),
+            (Some(Op::Add), true, _) => self.add(left, right),
+            (Some(_), true, _) => self.offset(left, right, -1),
+            (Some(_), _, true) => self.add(right, left),
             (Some(op), ..) => self.binary(op, left, right),
         }
     }

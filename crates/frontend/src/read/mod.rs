@@ -108,6 +108,7 @@ impl<'a, 'tu> Reader<'a, 'tu> {
                 CXCursor_MacroDefinition if options.role == Role::Subject => {
                     linker.program.macros.push(cursor.spelling())
                 }
+                CXCursor_VarDecl if cursor.storage_class() == CX_SC_Register => {}
                 CXCursor_FunctionDecl if cursor.is_definition() => definitions.push(cursor),
                 CXCursor_VarDecl
                     if cursor.is_definition() || cursor.storage_class() != CX_SC_Extern =>

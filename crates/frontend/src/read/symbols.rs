@@ -125,11 +125,21 @@ impl<'tu> Reader<'_, 'tu> {
         parameter
     }
 
-    /// Positions that come from a macro's arguments are not seen, and so not assumed.
     fn apply_nonnull(&mut self, attribute: Cursor<'tu>, function: &mut Function) {
         let text = self.source.spelled_from(attribute);
         let next = lex::tokens(text).nth(1).unwrap_or_default();
-        let listed = if next == b"(" { lex::bracketed(text, b",").concat() } else { Vec::new() };
+        // The positions may be a macro's arguments, as in glibc's `__nonnull((1, 2))`.
+        let call = attribute.extent().0.written().map_or(&[][..], |at| self.source.split(at).1);
+        let name = lex::tokens(call).next().unwrap_or_default().to_ascii_lowercase();
+        let is_direct = name.ends_with(b"nonnull");
+        let listed = match next {
+            b")" | b"," => Vec::new(),
+            _ if is_direct && lex::tokens(call).nth(1) == Some(b"(") => {
+                lex::bracketed(call, b",").concat()
+            }
+            b"(" => lex::bracketed(text, b",").concat(),
+            _ => Vec::new(),
+        };
         let types = &self.linker.types;
         let declared = types[function.ty].signature().into_iter().flat_map(|s| &s.parameters);
         for (index, (parameter, &ty)) in function.parameters.iter_mut().zip(declared).enumerate() {

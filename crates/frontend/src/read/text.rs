@@ -174,6 +174,7 @@ impl<'tu> Texts<'_, 'tu> {
             operands.iter().map(|&operand| cut(self.expansion(operand))).collect();
         match (cursor.kind(), &mut parts[..]) {
             (CXCursor_DeclRefExpr | CXCursor_StringLiteral, _) => cursor.spelling(),
+            (CXCursor_ParenExpr, [inner]) if inner == "*__errno_location()" => "errno".into(),
             (CXCursor_ParenExpr, [inner]) => {
                 let mut depth = 0;
                 let is_one = inner.bytes().all(|byte| {

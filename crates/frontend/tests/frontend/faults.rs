@@ -6,7 +6,11 @@ use vm::Halt;
 use crate::{Sample, function, result, run};
 
 fn outcome(body: &str) -> Result<Option<Word>, Halt> {
-    result(&Sample::new(format!("int f(void) {{ int one = 1; {body} }}")).program(), "f")
+    result(
+        &Sample::new(format!("#include <string.h>\nint f(void) {{ int one = 1; {body} }}"))
+            .program(),
+        "f",
+    )
 }
 
 #[test]
@@ -20,6 +24,9 @@ fn faults_are_not_folded_away() {
         ("goto in; { int x = 1; in: return x; }", Fault::UninitialisedRead),
         ("for (int i = 0;; i++) { int x; if (i) return x; x = 1; }", Fault::UninitialisedRead),
         ("struct { int a[2], b; } s = {0}; return s.a[one + 1];", Fault::OutOfBounds),
+        ("struct { int a[2], b[2]; } s; return s.a + 3 * one != 0;", Fault::OutOfBounds),
+        ("struct { int a; } *p = 0; return &p->a != 0;", Fault::NullDereference),
+        ("char *p = 0; return memchr(p, 0, 0) != 0;", Fault::NullDereference),
         ("__builtin_unreachable();", Fault::Unreachable),
     ] {
         assert_eq!(outcome(body), Err(Halt::Fault(fault)), "{body}");
