@@ -232,6 +232,8 @@ fn sides_of(text: &str, relation: Relation) -> Option<(&str, &str)> {
         Relation::Gt => " > ",
         Relation::Ge => " >= ",
     };
+    // A condition from a macro ends in the macro's name.
+    let text = text.rsplit_once(" (in ").map_or(text, |(condition, _)| condition);
     let (left, right) = text.split_once(operator)?;
     let is_whole = left.matches('(').count() == left.matches(')').count();
     (is_whole && !right.contains(operator)).then_some((left, right))
