@@ -1,5 +1,6 @@
 //! The strategies, and the schedule that shares an entry's work among them.
 
+mod arrays;
 mod avm;
 mod borrowing;
 mod bounded;

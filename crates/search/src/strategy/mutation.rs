@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use vm::Read;
 
 use super::Tactic;
+use super::arrays::{splice, spread};
 use crate::archive::Seed;
 use crate::search::{Search, Work};
 
@@ -137,6 +138,8 @@ impl Mutator {
                 search.machine.shape().regions[slot.region].origin,
                 Origin::Pointee(_) | Origin::Global(_)
             );
+        // A member of a record is taken for part of an element only past the first record.
+        let is_element = slot.access.within.is_none_or(|(_, inside)| slot.offset > inside.into());
         match search.rng.u8(..20) {
             0 if in_array && slot.access.size == 1 && !self.texts.is_empty() => {
                 let text = &self.texts[search.rng.usize(..self.texts.len())];
@@ -164,7 +167,9 @@ impl Mutator {
                 };
                 spread(search, slot, stride, value, changes);
             }
-            4 | 5 if in_array => splice(search, seed, slot, changes),
+            4..=7 if in_array && slot.offset >= 0 && is_element => {
+                splice(search, seed, slot, changes)
+            }
             3 => {
                 let donor =
                     &search.archive.corpus[search.rng.usize(..search.archive.corpus.len())].input;
@@ -185,56 +190,4 @@ fn pick_read(search: &mut Search, reads: &[Read]) -> usize {
         _ => search.rng.usize(..reads.len()),
     };
     Some(pick()).filter(|&index| !reads[index].latent).unwrap_or_else(pick)
-}
-
-/// Gives a run of elements from `slot` on the same value, or rising ones.
-fn spread(search: &mut Search, slot: Slot, stride: i64, value: Word, changes: &mut Input) {
-    let (most, rising) = (2 << search.rng.u8(..6), search.rng.u8(..4) == 0);
-    for index in 0..search.rng.i64(2..=most) {
-        let value = match slot.scalar() {
-            Scalar::Int(int) if rising => int.wrap(value.wrapping_add(index.into())),
-            _ => value,
-        };
-        changes.push((
-            search.machine.inputs().shape.slot(
-                slot.region,
-                slot.offset + index * stride,
-                &slot.access,
-            ),
-            value,
-        ));
-    }
-    search.spent += 20 * most as Work;
-}
-
-/// Repeats or removes the elements that end at `slot`, and moves those after them along. A number
-/// that may be the array's length follows.
-fn splice(search: &mut Search, seed: &Seed, slot: Slot, changes: &mut Input) {
-    let (size, inside) = match slot.access.within {
-        Some((record, inside)) => (search.program.types[record].size as i64, i64::from(inside)),
-        None => (slot.access.size.into(), 0),
-    };
-    let (end, count) = (slot.offset - inside + size, [1, 1, 1, 2, 3, 4][search.rng.usize(..6)]);
-    let (start, copies) = (end - count * size, [-1, 1, 1, 2, 3][search.rng.usize(..5)]);
-    let shape = &mut search.machine.inputs().shape;
-    let (members, others): (Vec<_>, Vec<_>) =
-        seed.input.iter().partition(|(id, _)| shape.slots[*id].region == slot.region);
-    let length =
-        members.iter().map(|&&(id, _)| shape.slots[id].offset / size.max(1) + 1).max().unwrap_or(0);
-    for &(id, value) in members {
-        let member = shape.slots[id];
-        let places = match member.offset {
-            offset if offset >= end => copies..copies + 1,
-            offset if offset >= start => 1..copies + 1,
-            _ => 0..0,
-        };
-        changes.extend(places.map(|place| {
-            (shape.slot(slot.region, member.offset + place * (end - start), &member.access), value)
-        }));
-    }
-    let lengths = others.into_iter().filter(|(id, value)| {
-        *value == length.into() && matches!(shape.slots[*id].scalar(), Scalar::Int(_))
-    });
-    changes.extend(lengths.map(|&(id, value)| (id, value + Word::from(copies * count))));
-    search.spent += 30 * seed.input.len() as Work;
 }
