@@ -21,6 +21,8 @@ const INTERVAL_WORK: usize = 150_000;
 const MAX_TRIMS: usize = 40;
 const MAX_SOLVER_TRIMS: usize = 10;
 const MAX_MODELS: usize = 8;
+/// The work of adding one node to a formula.
+const BUILDING: usize = 6;
 /// The in-process search for a solution gets less time than one exchange with the solver takes.
 const GUESSWORK: u64 = 20_000;
 
@@ -52,6 +54,8 @@ struct Theory {
     /// The entries that it assumes.
     entries: Vec<FunctionId>,
     encoder: Encoder,
+    /// Done in this process since [`Prover::take_work`].
+    work: usize,
     /// Sets of literals that the solver has refuted, and solutions that it has given.
     cores: Vec<Vec<Node>>,
     models: Vec<Model>,
@@ -70,6 +74,11 @@ impl<'p> Prover<'p> {
     pub fn prove_by_intervals(&mut self, event: &Event) -> Option<Proof> {
         let program = self.program;
         (0..2).find_map(|level| self.theory(level, event)?.by_intervals(program, event))
+    }
+
+    /// The work done in this process since the last call, in steps of the interval analysis.
+    pub fn take_work(&mut self) -> usize {
+        self.theories.iter_mut().flatten().flatten().map(|theory| std::mem::take(&mut theory.work)).sum()
     }
 
     /// A proof names entries only if it needs them.
@@ -114,6 +123,7 @@ impl<'p> Prover<'p> {
             };
             let goals = over_approximate(program, function, plan)?;
             Some(Theory {
+ work: BUILDING * goals.trace.graph.size(),
                 goals,
                 entries,
                 encoder: Encoder::new(true),
@@ -141,12 +151,14 @@ impl Theory {
     fn by_intervals(&mut self, program: &Program, event: &Event) -> Option<Proof> {
         let ways = self.goals.ways(program, event)?;
         let (graph, mut work) = (&self.goals.trace.graph, 0);
+        let total = &mut self.work;
         let mut refutes = |causes: &[Cause]| {
             ways.iter().all(|way| {
                 let (literals, mut intervals) = (way.restricted(causes), Intervals::new(graph));
                 let is_refuted = literals.contains(&Node::FALSE)
                     || work < INTERVAL_WORK && !intervals.assume(&literals);
                 work += intervals.work;
+ *total += intervals.work + literals.len();
                 is_refuted
             })
         };

@@ -86,9 +86,8 @@ impl Campaign<'_> {
     fn due(&self, round: u32, most: Work) -> Vec<bool> {
         let left = self.ledger.left();
         let is_due = |entry: &Entry| {
-            let helps = |function: &FunctionId| {
-                left[*function] > 0 && !self.context.entries.contains(function)
-            };
+            let helps =
+                |function: &FunctionId| left[*function] > 0 && !self.context.is_entry(*function);
             let first_call = round == 0 && self.context.is_public(entry.function);
             let has_time = entry.spent < most && entry.elapsed < self.context.options.time;
             first_call
@@ -209,8 +208,9 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
     };
     let mut counted = program.reachable(&chosen);
     options.excluded.iter().for_each(|&function| counted[function] = false);
-    let entries =
+    let mut entries: Vec<_> =
         chosen.into_iter().filter(|&entry| counted[entry] && is_callable(program, entry)).collect();
+    entries.sort_unstable();
     let context = Context { program, options, interrupted: control.interrupted, entries };
 
     let ledger = Ledger::new(program, options, &counted);

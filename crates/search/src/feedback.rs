@@ -42,6 +42,8 @@ struct Node {
     /// The child for false, with that for true after it.
     children: u32,
     whole: bool,
+    /// Some completed run has been here, so it is no goal any more.
+    seen: bool,
     /// Short circuit really evaluates the last condition of the prefix.
     real: bool,
 }
@@ -167,7 +169,8 @@ impl<'a> Feedback<'a> {
         for index in 0..self.hit.len() {
             let goal = self.hit[index];
             let was_open = std::mem::take(&mut self.counters[goal].open);
-            let node = goal.checked_sub(self.first_node).map(|node| &self.nodes[node]);
+            let mut node = goal.checked_sub(self.first_node).map(|node| &mut self.nodes[node]);
+            node.iter_mut().for_each(|node| node.seen = true);
             if let Some(Node { decision, prefix, whole: true, .. }) = node.filter(|_| was_open) {
                 let decision = *decision;
                 if let Some((pairing, _)) = self.trees.get_mut(&decision) {
@@ -196,11 +199,9 @@ impl<'a> Feedback<'a> {
             (&self.program.decisions[decision].logic, &self.trees[&decision]);
         let done = pairing.unpaired() == 0;
         for &node in nodes {
-            let Node { prefix, children, .. } = &self.nodes[node as usize];
+            let Node { prefix, seen, .. } = &self.nodes[node as usize];
             let counter = &mut self.counters[self.first_node + node as usize];
-            // A prefix that has been walked leaves the wanting to its children.
-            counter.open =
-                !done && (counter.open || *children == UNBUILT) && pairing.wants(logic, prefix);
+            counter.open = !done && !seen && pairing.could_use(logic, prefix);
         }
         if done && !self.must_follow(decision) {
             self.roots[decision.index()] = CLOSED;
@@ -220,13 +221,15 @@ impl<'a> Feedback<'a> {
             .entry(decision)
             .or_insert_with(|| (self.ledger.pairings[decision].clone(), Vec::new()));
         let is_root = prefix.iter().all(Option::is_none);
-        let open = !is_root && pairing.unpaired() > 0 && pairing.wants(logic, &prefix);
+        let seen = is_root || pairing.has_seen(&prefix);
+        let open = !seen && pairing.unpaired() > 0 && pairing.could_use(logic, &prefix);
         nodes.extend((!is_root).then_some(self.nodes.len() as u32));
         self.counters.push(Counter { open, ..Counter::default() });
         self.nodes.push(Node {
             decision,
             whole: logic.next(&prefix).is_none(),
             prefix,
+            seen,
             children: UNBUILT,
             real,
         });

@@ -52,6 +52,8 @@ pub fn plain_event(program: &Program, goal: Goal) -> Event {
 #[derive(Clone, Debug, Default)]
 pub struct Pairing {
     known: Vec<Vector>,
+    /// For each condition, the known vectors in which it decides the outcome.
+    decided_by: Vec<Vec<usize>>,
     /// Prefixes, and single values of conditions, that are proved never to occur.
     impossible: Vec<Vector>,
     unpaired: Vec<bool>,
@@ -66,35 +68,39 @@ impl Pairing {
         self.unpaired.iter().filter(|&&unpaired| unpaired).count()
     }
 
-    fn has_partner(&self, logic: &logic::Decision, prefix: &Vector, condition: usize) -> bool {
-        self.known.iter().any(|other| {
+    fn has_partner(&self, prefix: &Vector, condition: usize) -> bool {
+        self.decided_by[condition].iter().map(|&index| &self.known[index]).any(|other| {
             other[condition] != prefix[condition]
                 && logic::Decision::agree_apart_from(other, prefix, condition)
-                && logic.decides(other, condition)
         })
     }
 
     /// Whether a run through `prefix` could help a condition to its pair. A wide decision has too
     /// many vectors to collect, so past a quota only partners of known ones count.
-    pub fn wants(&self, logic: &logic::Decision, prefix: &Vector) -> bool {
+    pub fn could_use(&self, logic: &logic::Decision, prefix: &Vector) -> bool {
         let roomy = self.known.len() < 32 + 4 * logic.conditions();
-        let first_of_its_kind =
-            |condition: usize| !self.known.iter().any(|known| logic.decides(known, condition));
         let helps = |&condition: &usize| {
-            self.unpaired[condition]
-                && (roomy
-                    || self.has_partner(logic, prefix, condition)
-                    || prefix[condition].is_some() && first_of_its_kind(condition))
+            let is_first = prefix[condition].is_some() && self.decided_by[condition].is_empty();
+            self.unpaired[condition] && (roomy || is_first || self.has_partner(prefix, condition))
         };
         !self.impossible.iter().any(|impossible| extends(prefix, impossible))
-            && !self.known.iter().any(|known| extends(known, prefix))
             && logic.deciders(prefix).iter().any(helps)
+    }
+
+    pub fn has_seen(&self, prefix: &Vector) -> bool {
+        self.known.iter().any(|known| extends(known, prefix))
+    }
+
+    pub fn wants(&self, logic: &logic::Decision, prefix: &Vector) -> bool {
+        self.could_use(logic, prefix) && !self.has_seen(prefix)
     }
 
     pub fn add(&mut self, logic: &logic::Decision, vector: &Vector) {
         if self.wants(logic, vector) {
             for condition in logic.deciders(vector) {
-                self.unpaired[condition] &= !self.has_partner(logic, vector, condition);
+                self.unpaired[condition] =
+                    self.unpaired[condition] && !self.has_partner(vector, condition);
+                self.decided_by[condition].push(self.known.len());
             }
             self.known.push(vector.clone());
         }
@@ -144,8 +150,10 @@ impl<'p> Ledger<'p> {
             let wanted = options.criterion == Criterion::Mcdc
                 && decision.conditions.len() > 1
                 && counted[decision.site.function];
+            let count = if wanted { decision.conditions.len() } else { 0 };
             Pairing {
-                unpaired: vec![true; if wanted { decision.conditions.len() } else { 0 }],
+                unpaired: vec![true; count],
+                decided_by: vec![Vec::new(); count],
                 ..Pairing::default()
             }
         };

@@ -5,7 +5,7 @@ use vm::{Inputs, Machine, Run, Setting};
 
 use crate::feedback::{Feedback, Miss};
 use crate::ledger::Ledger;
-use crate::search::Work;
+use crate::search::{Work, cost};
 
 /// No test runs for more steps.
 pub const MOST_FUEL: i64 = 600_000;
@@ -55,7 +55,7 @@ impl<'a> Replayer<'a> {
     pub fn run(&mut self, input: &[(SlotId, Word)]) -> Run {
         self.feedback.clear();
         let run = self.machine.run(&[input], exactly(self.fuel, false), &mut self.feedback);
-        self.spent += 150 + 5 * run.steps.max(0) as Work + 45 * self.machine.reads().len() as Work;
+        self.spent += cost(&run, &self.machine);
         run
     }
 

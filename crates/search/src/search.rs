@@ -29,11 +29,15 @@ pub struct Context<'a> {
     pub program: &'a Program,
     pub options: &'a Options,
     pub interrupted: &'a AtomicBool,
-    /// The functions that tests may call.
+    /// The functions that tests may call, in order of number.
     pub entries: Vec<FunctionId>,
 }
 
 impl Context<'_> {
+    pub fn is_entry(&self, function: FunctionId) -> bool {
+        self.entries.binary_search(&function).is_ok()
+    }
+
     pub fn must_stop(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
             || self.options.deadline.is_some_and(|end| Instant::now() >= end)
@@ -78,6 +82,7 @@ pub struct Search<'a> {
     pub targets: Vec<Goal>,
     solver: Option<Solver<'a>>,
     spent_on_long_runs: Work,
+    pub met_statics: bool,
 }
 
 impl<'a> Search<'a> {
@@ -115,6 +120,7 @@ impl<'a> Search<'a> {
             targets,
             solver: None,
             spent_on_long_runs: 0,
+            met_statics: false,
         }
     }
 
@@ -138,7 +144,8 @@ impl<'a> Search<'a> {
     }
 
     fn charge(&mut self, run: &Run) {
-        self.spent += 120 + 5 * run.steps.max(0) as Work + 45 * self.machine.reads().len() as Work;
+        self.spent += cost(run, &self.machine);
+        self.met_statics |= run.stateful;
     }
 
     /// Runs an input without keeping it.
@@ -265,13 +272,18 @@ impl<'a> Search<'a> {
 
     /// Whether anything that this entry could still do is wanted.
     pub fn has_open_goals(&mut self) -> bool {
-        self.targets.retain(|&goal| self.feedback.is_open(goal));
+        while self.targets.pop_if(|goal| !self.feedback.is_open(*goal)).is_some() {}
         let statements = crate::ledger::first_statement(self.program);
         match self.context.options.criterion {
             Criterion::Statement => self.targets.last().is_some_and(|&goal| goal >= statements),
             _ => !self.targets.is_empty() || !self.archive.witnesses.is_empty(),
         }
     }
+}
+
+/// What the machine's last run took.
+pub fn cost(run: &Run, machine: &Machine) -> Work {
+    120 + 6 * run.steps.max(0) as Work + 70 * machine.reads().len() as Work
 }
 
 fn fuel_for(parent: &Seed) -> i64 {

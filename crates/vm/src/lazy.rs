@@ -30,7 +30,8 @@ impl Memory<'_> {
             Origin::Global(global) => return Self::global_handle(global),
             Origin::Pointee(slot) => {
                 let declared = &self.program.types[self.inputs.shape.slots[slot].access.ty];
-                (declared.pointee().unwrap_or(self.program.byte), -REACH..REACH)
+                let ty = declared.pointee().unwrap_or(self.program.byte);
+                (ty, -REACH..REACH + self.program.types[ty].size as i64)
             }
             Origin::Page(_) => (self.program.byte, 0..PAGE as i64),
             _ => (self.program.byte, 0..REACH),

@@ -154,7 +154,7 @@ impl<'p> Machine<'p> {
     pub fn fault_is_about_a_guess(&self) -> bool {
         self.memory.culprits.iter().any(|&handle| {
             let object = &self.memory.objects[handle as usize];
-            handle == Memory::STREAM || object.bounds.end == REACH
+            handle == Memory::STREAM || object.is_elastic()
         })
     }
 

@@ -65,6 +65,13 @@ pub(crate) struct Object {
     pub ty: TypeId,
 }
 
+impl Object {
+    /// Whether nothing gives its size, so that it grows as it is used.
+    pub fn is_elastic(&self) -> bool {
+        self.bounds.start == -REACH || self.bounds.end == REACH
+    }
+}
+
 /// What a shadow needs to know about an operation that is no plain load or store.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {

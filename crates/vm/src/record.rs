@@ -6,7 +6,7 @@ use ir::*;
 
 use crate::journal::{Journal, Usage, Write};
 use crate::layout::Leaves;
-use crate::memory::{Handle, Kind, Memory, REACH, byte, pointer, split};
+use crate::memory::{Handle, Kind, Memory, byte, pointer, split};
 use crate::naming::{length_parameter, region_name};
 use crate::{Halt, Machine, Observer, Read, Run, Setting};
 
@@ -188,9 +188,9 @@ impl Recorder<'_, '_> {
             }
         }
         for (object, handle) in self.objects.iter_mut().zip(&self.handles) {
-            let (mut usage, bounds) = (
+            let (mut usage, source) = (
                 self.usage.remove(handle).unwrap_or_default(),
-                &self.machine.memory.objects[*handle as usize].bounds,
+                &self.machine.memory.objects[*handle as usize],
             );
             let declared = &program.types[object.ty];
             usage.include(0..declared.size.max(1) as i64);
@@ -199,7 +199,7 @@ impl Recorder<'_, '_> {
             {
                 usage.include(0..last.offset + 2);
             }
-            object.extent = if bounds.end == REACH { usage.extent } else { bounds.clone() };
+            object.extent = if source.is_elastic() { usage.extent } else { source.bounds.clone() };
             object.views = usage.views.into_iter().collect();
             if object.home == Home::Heap && object.extent.start < 0 {
                 return None;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use ir::*;
 
-use super::concolic::Agenda;
+use super::agenda::Agenda;
 use super::{Tactic, operands};
 use crate::archive::Seed;
 use crate::feedback::Miss;

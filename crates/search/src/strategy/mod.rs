@@ -1,20 +1,24 @@
 //! The strategies, and the schedule that shares an entry's work among them.
 
+mod agenda;
 mod arrays;
 mod avm;
 mod borrowing;
 mod bounded;
 mod chaining;
 mod concolic;
+mod detours;
 mod genetic;
+mod hunt;
 mod mutation;
 mod operands;
 mod partition;
 mod programming;
 mod proofs;
 mod ranges;
+mod traced;
 
-pub use concolic::hunt_faults;
+pub use hunt::hunt_faults;
 pub use partition::{Partition, value_at};
 
 use crate::Strategy;
@@ -75,7 +79,7 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
         Strategy::Concolic => vec![
             runner(concolic::Aimed::local(), 6.0, 0),
             runner(concolic::Explorer::default(), 2.0, 0),
-            runner(concolic::Detours::default(), 2.0, 0),
+            runner(detours::Detours::default(), 2.0, 0),
             runner(concolic::Aimed::complete(), 2.0, 20 * MILLISECOND),
         ],
         Strategy::Intervals => vec![
@@ -98,6 +102,7 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
 }
 
 /// Searches until nothing is open, the budget is spent, or nothing has been closed for `patience`.
+/// Code with static locals gets less, since what it lacks may be a matter of state.
 pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
     let mut runners = runners(&search.context.options.strategies);
     if search.archive.corpus.is_empty() {
@@ -108,7 +113,10 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         .code()
         .map_or(0, |code| code.insts.len() as Work / 500);
     let mut progress_at = search.spent;
-    while search.has_open_goals() && !search.exhausted() && search.spent - progress_at < patience {
+    while search.has_open_goals()
+        && !search.exhausted()
+        && search.spent - progress_at < patience >> if search.met_statics { 3 } else { 0 }
+    {
         let stalled = search.spent - progress_at;
         let state = (
             search.archive.serial,

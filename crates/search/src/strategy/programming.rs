@@ -9,7 +9,8 @@ use microlp::{ComparisonOp, OptimizationDirection, Problem};
 use smt::{Model, Terms};
 
 use super::Tactic;
-use super::concolic::{Agenda, Traced};
+use super::agenda::Agenda;
+use super::traced::Traced;
 use crate::linear::{Atom, Slopes};
 use crate::search::{Search, Work};
 use crate::values::number;

@@ -9,10 +9,14 @@ use crate::ledger::Goal;
 use crate::search::{MILLISECOND, Search, Work};
 
 const BATCH: usize = 8;
+/// What a unit of the prover's own work takes.
+const STEP: Work = 100;
 
 pub struct Proofs<'a> {
     with_solver: bool,
     provers: FxHashMap<FunctionId, Prover<'a>>,
+    /// The targets that are this entry's to prove.
+    own: Option<Vec<Goal>>,
     /// How often each goal has been tried.
     tries: FxHashMap<Goal, u32>,
     /// The functions in which something is proved, and so may have dead code.
@@ -23,6 +27,7 @@ impl<'a> Proofs<'a> {
     pub fn new(with_solver: bool) -> Self {
         Self {
             with_solver,
+            own: None,
             provers: FxHashMap::default(),
             tries: FxHashMap::default(),
             fruitful: FxHashSet::default(),
@@ -34,6 +39,11 @@ impl<'a> Proofs<'a> {
         self.fruitful
             .extend(search.proofs.iter().map(|proof| search.program.site(&proof.event).function));
         let function = |goal: Goal| search.feedback.function(goal);
+        let ours = |&goal: &Goal| {
+            function(goal) == search.entry || !search.context.is_entry(function(goal))
+        };
+        let own =
+            self.own.get_or_insert_with(|| search.targets.iter().copied().filter(ours).collect());
         // A goal that some run has hit cannot be impossible. Each entry proves its own.
         let approached = search
             .archive
@@ -41,15 +51,12 @@ impl<'a> Proofs<'a> {
             .iter()
             .filter(|(_, witness)| witness.comparison.is_some())
             .map(|(&goal, _)| goal);
-        let beyond = search.targets.iter().copied().filter(|&goal| {
+        let beyond = own.iter().copied().filter(|&goal| {
             !search.archive.witnesses.contains_key(&goal)
                 && (self.fruitful.contains(&function(goal))
                     || function(goal) != search.entry
                     || search.spent > search.budget / 3)
         });
-        let ours = |&goal: &Goal| {
-            function(goal) == search.entry || !search.context.entries.contains(&function(goal))
-        };
         let tries = |goal: Goal| self.tries.get(&goal).copied().unwrap_or(0);
         let goals: Vec<Goal> = approached
             .chain(beyond)
@@ -66,7 +73,8 @@ impl<'a> Proofs<'a> {
 
 impl<'a> Tactic<'a> for Proofs<'a> {
     fn step(&mut self, search: &mut Search<'a>) -> bool {
-        search.spent += 20 * search.targets.len() as Work;
+        search.spent +=
+            50 * (self.own.as_ref().map_or(0, Vec::len) + search.archive.witnesses.len()) as Work;
         let Some((mut goals, tries)) = self.batch(search) else { return false };
         let (context, function) = (search.context, search.feedback.function(goals[0]));
         goals.iter().for_each(|&goal| _ = self.tries.insert(goal, u32::MAX));
@@ -81,12 +89,10 @@ impl<'a> Tactic<'a> for Proofs<'a> {
         if events.is_empty() {
             return true;
         }
-        let size =
-            search.program.functions[function].code().map_or(0, |code| code.insts.len()) as Work;
+
         let prover = self.provers.entry(function).or_insert_with(|| {
-            search.spent += MILLISECOND / 4 + 3_000 * size;
             let is_unconstrained = context.program.functions[function].preconditions.is_empty();
-            let scope = if is_unconstrained && context.entries.contains(&function) {
+            let scope = if is_unconstrained && context.is_entry(function) {
                 Scope::AnyCaller
             } else {
                 Scope::Entries(&context.entries)
@@ -99,7 +105,7 @@ impl<'a> Tactic<'a> for Proofs<'a> {
             Some(mut solver) => {
                 let verdicts = prover.prove_all(&events, &mut solver, search.effort(work));
                 search.keep_solver(solver);
-                search.spent += MILLISECOND * (4 + 2 * events.len() as Work);
+                search.spent += MILLISECOND * (6 + 4 * events.len() as Work);
                 verdicts
             }
             None => events
@@ -109,8 +115,8 @@ impl<'a> Tactic<'a> for Proofs<'a> {
                 })
                 .collect(),
         };
+        search.spent += 10_000 + STEP * prover.take_work() as Work;
         for ((goal, event), verdict) in goals.into_iter().zip(events).zip(verdicts) {
-            search.spent += 300_000 + 1_000 * size;
             match verdict {
                 Verdict::Proved(proof) => search.accept_proof(goal, proof),
                 Verdict::Possible => _ = search.lore.unprovable.insert((event, self.with_solver)),
