@@ -73,7 +73,8 @@ fn decide(
     backend.prepare(LOGIC)?;
     let assumed = assumptions.iter().copied().filter(|term| declared.contains(term));
     let names: Vec<String> = assumed.clone().map(Term::name).collect();
-    let check = backend.limited(&format!("(check-sat-assuming ({}))", names.join(" ")), effort.work);
+    let check =
+        backend.limited(&format!("(check-sat-assuming ({}))", names.join(" ")), effort.work);
     match backend.ask(&format!("{commands}{check}\n"), patience)?.as_str() {
         "unknown" => Ok(Answer::Unknown),
         "unsat" if names.is_empty() => Ok(Answer::Unsat(Vec::new())),

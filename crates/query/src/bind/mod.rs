@@ -1,0 +1,253 @@
+//! From sqlparser's syntax tree to a plan: names are resolved, and each dialect's rules spelt out.
+
+mod call;
+mod coerce;
+mod expression;
+mod select;
+mod time;
+
+use sql::Dialect;
+use sqlparser::ast::{self, Ident, Spanned};
+
+use crate::catalog::Catalog;
+use crate::datum::{Collation, Datum};
+use crate::plan::{Aggregate, Expr, INPUTS, Type, Typed, Window, simplify};
+use crate::text::Fault;
+pub use call::{is_aggregate, signature};
+pub use select::join_kind;
+pub use time::seconds;
+
+type Bound<T = Typed> = Result<T, Fault>;
+
+/// A column that an expression can name.
+#[derive(Clone)]
+struct Name {
+    table: String,
+    column: String,
+    value: Typed,
+    /// A USING clause has replaced it, so only its full name reaches it.
+    merged: bool,
+    nullable: bool,
+    derived: bool,
+}
+
+/// What is in sight in one SELECT.
+#[derive(Default)]
+struct Scope {
+    base: usize,
+    names: Vec<Name>,
+    aliases: Vec<(String, ast::Expr)>,
+    /// `None` in the clauses that allow none.
+    aggregates: Option<Vec<Aggregate>>,
+    windows: Vec<Window>,
+}
+
+pub struct Binder<'a> {
+    catalog: &'a Catalog<'a>,
+    dialect: Dialect,
+    scopes: Vec<Scope>,
+    common: Vec<ast::Cte>,
+    next_source: usize,
+    /// The text of each [`Expr::Part`].
+    parts: Vec<String>,
+}
+
+/// A condition that is ready to be solved.
+#[derive(Clone)]
+pub struct Goal {
+    pub expr: Expr,
+    pub parts: Vec<String>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(catalog: &'a Catalog<'a>) -> Self {
+        let (scopes, common, parts) = Default::default();
+        Self { catalog, dialect: catalog.dialect, scopes, common, next_source: 1, parts }
+    }
+
+    /// For the expressions of a table's definition, which read its row as the inputs.
+    pub fn of_row(catalog: &'a Catalog<'a>, table: usize) -> Self {
+        let mut binder = Self::new(catalog);
+        let names = binder.columns_of(table, INPUTS, &catalog.tables[table].name);
+        binder.scopes.push(Scope { names, ..Scope::default() });
+        binder
+    }
+
+    pub fn goal(mut self, condition: &ast::Expr) -> Bound<Goal> {
+        let expr = Expr::And(self.labelled(condition)?);
+        let expr = finish(expr.typed(Type::Bool), condition)?.expr;
+        Ok(Goal { expr, parts: self.parts })
+    }
+
+    pub fn value(&mut self, expr: &ast::Expr) -> Bound {
+        finish(self.expr(expr)?, expr)
+    }
+
+    pub fn test(&mut self, expr: &ast::Expr) -> Bound<Expr> {
+        Ok(finish(self.condition(expr)?.typed(Type::Bool), expr)?.expr)
+    }
+
+    /// Whether a column may be NULL in the rows of a query's FROM clause.
+    pub fn may_be_null(&self, path: &[Ident]) -> bool {
+        self.find(path).is_ok_and(|name| name.is_some_and(|name| name.nullable))
+    }
+
+    /// The value that `expr` has once it is stored in a column of type `ty`.
+    pub fn stored(&mut self, expr: &ast::Expr, ty: &Type) -> Bound {
+        let value = self.expr(expr)?;
+        finish(self.cast(value, ty), expr)
+    }
+
+    /// The conjuncts of a condition that must hold, each numbered. Those of an EXISTS that must
+    /// hold are numbered as well, since leaving one out can only make it truer.
+    fn labelled(&mut self, condition: &ast::Expr) -> Bound<Vec<Expr>> {
+        let mut all = Vec::new();
+        for conjunct in conjuncts(condition) {
+            let expr = match conjunct {
+                ast::Expr::Exists { subquery, negated: false } => {
+                    Expr::Exists(Box::new(self.query(subquery, true)?.0))
+                }
+                _ => {
+                    let inner = self.condition(conjunct)?;
+                    self.parts.push(conjunct.to_string());
+                    Expr::Part(self.parts.len() - 1, Box::new(inner))
+                }
+            };
+            all.push(expr);
+        }
+        Ok(all)
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        if self.scopes.is_empty() {
+            self.scopes.push(Scope::default());
+        }
+        self.scopes.last_mut().expect("there is one now")
+    }
+
+    fn columns_of(&self, table: usize, source: usize, alias: &str) -> Vec<Name> {
+        let name = |(column, field): (usize, &crate::catalog::Column)| Name {
+            table: alias.to_owned(),
+            column: field.name.clone(),
+            value: Expr::Column { source, column }.typed(field.ty.clone()),
+            merged: false,
+            nullable: field.nullable,
+            derived: false,
+        };
+        self.catalog.tables[table].columns.iter().enumerate().map(name).collect()
+    }
+
+    fn find(&self, path: &[Ident]) -> Bound<Option<&Name>> {
+        let (column, qualifiers) = path.split_last().expect("a name has a part");
+        for scope in self.scopes.iter().rev() {
+            let mut found: Vec<_> = (scope.names.iter())
+                .filter(|name| name.column.eq_ignore_ascii_case(&column.value))
+                .filter(|name| match qualifiers.last() {
+                    Some(table) => name.table.eq_ignore_ascii_case(&table.value),
+                    None => !name.merged,
+                })
+                .collect();
+            if found.len() > 1 && self.dialect == Dialect::Postgres {
+                let folded = column.value.to_lowercase();
+                let exact = if column.quote_style.is_some() { &column.value } else { &folded };
+                found.retain(|name| name.column == *exact);
+            }
+            match found[..] {
+                [] => {}
+                [only] => return Ok(Some(only)),
+                _ => return Err(Fault::at(column.span, format!("column {column} is ambiguous"))),
+            }
+        }
+        Ok(None)
+    }
+
+    fn column(&mut self, path: &[Ident]) -> Bound {
+        if let Some(name) = self.find(path)? {
+            return Ok(name.value.clone());
+        }
+        if let [word] = path {
+            let aliases = &mut self.scope().aliases;
+            if let Some(at) = aliases.iter().position(|a| a.0.eq_ignore_ascii_case(&word.value)) {
+                // An alias is out of sight in its own definition.
+                let alias = aliases.remove(at);
+                let value = self.expr(&alias.1);
+                self.scope().aliases.insert(at, alias);
+                return value;
+            }
+            if word.quote_style == Some('"') && self.dialect != Dialect::Postgres {
+                return Ok(self.string(&word.value));
+            }
+        }
+        let name = path.iter().map(Ident::to_string).collect::<Vec<_>>().join(".");
+        Err(Fault::at(path[0].span, format!("there is no column {name}")))
+    }
+
+    fn input(&self, value: &ast::ValueWithSpan, placeholder: &str) -> Bound {
+        let name = placeholder.strip_prefix(':').unwrap_or(placeholder);
+        let inputs = &self.catalog.tables[self.catalog.inputs].columns;
+        let column = inputs.iter().position(|input| input.name == name);
+        let column = column
+            .ok_or_else(|| Fault::at(value.span(), format!("there is no input {placeholder}")))?;
+        Ok(Expr::Column { source: INPUTS, column }.typed(inputs[column].ty.clone()))
+    }
+
+    fn text_type(&self) -> Type {
+        Type::Text(Collation::usual(self.dialect))
+    }
+
+    fn string(&self, text: &str) -> Typed {
+        Expr::Constant(Datum::text(text)).typed(self.text_type())
+    }
+}
+
+impl Collation {
+    pub fn usual(dialect: Dialect) -> Self {
+        match dialect {
+            Dialect::Sqlite => Collation::Binary,
+            Dialect::Postgres => Collation::Locale,
+            Dialect::Mysql => Collation::NoCasePadded,
+        }
+    }
+
+    pub fn named(name: &str, dialect: Dialect) -> Self {
+        let name = name.trim_matches(['"', '`', '\'']).to_lowercase();
+        match (dialect, name.as_str()) {
+            (Dialect::Sqlite, "nocase") => Collation::NoCase,
+            (Dialect::Sqlite, "rtrim") => Collation::Padded,
+            (_, "binary" | "c" | "posix") => Collation::Binary,
+            (Dialect::Mysql, _) if !name.ends_with("_ci") => Collation::Padded,
+            _ => Collation::usual(dialect),
+        }
+    }
+}
+
+fn finish(mut value: Typed, source: &ast::Expr) -> Bound {
+    simplify(&mut value.expr);
+    match value.expr.unsupported() {
+        Some(what) => Err(Fault::unsupported(source.span(), what)),
+        None => Ok(value),
+    }
+}
+
+fn unsupported(what: &dyn ToString) -> Typed {
+    Expr::Unsupported(what.to_string()).typed(Type::Null)
+}
+
+pub fn conjuncts(condition: &ast::Expr) -> Vec<&ast::Expr> {
+    operands(condition, &ast::BinaryOperator::And)
+}
+
+/// The operands of a chain of `operator`, whatever its brackets.
+pub fn operands<'e>(chain: &'e ast::Expr, operator: &ast::BinaryOperator) -> Vec<&'e ast::Expr> {
+    let (mut found, mut pending) = (Vec::new(), vec![chain]);
+    while let Some(expr) = pending.pop() {
+        match expr {
+            ast::Expr::Nested(inner) => pending.push(inner),
+            ast::Expr::BinaryOp { left, op, right } if op == operator => {
+                pending.extend([&**right, left])
+            }
+            _ => found.push(expr),
+        }
+    }
+    found
+}

@@ -1,0 +1,279 @@
+//! A schema and some inputs, with types and constraints in the form that plans use.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use sql::{Dialect, KeyPart, Plausible, Schema, Value};
+use sqlparser::ast::DataType;
+
+use crate::bind::Binder;
+pub use crate::column::{Column, Limits};
+use crate::datum::{Collation, Datum};
+use crate::plan::{Expr, INPUTS, Type, Typed};
+use crate::scope::Place;
+
+pub struct Catalog<'a> {
+    pub schema: &'a Schema,
+    pub dialect: Dialect,
+    /// The schema's tables, and then the inputs as a table of one row.
+    pub(crate) tables: Vec<Table>,
+    pub(crate) inputs: usize,
+    /// What the clock reads, in seconds.
+    pub(crate) now: i128,
+}
+
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<Column>,
+    rules: OnceCell<Rules>,
+}
+
+/// Their expressions read the row as source 0.
+#[derive(Default)]
+pub struct Rules {
+    pub checks: Vec<(String, Expr)>,
+    pub uniques: Vec<Unique>,
+    pub references: Vec<Reference>,
+    pub generated: Vec<(usize, Expr)>,
+    /// Those that the schema inserts.
+    pub rows: Vec<Rc<[Datum]>>,
+    /// The constraints that only an engine can check, each with why.
+    pub unread: Vec<String>,
+    pub unread_columns: BTreeSet<usize>,
+}
+
+pub struct Unique {
+    pub name: String,
+    /// Its place among the table's keys in the schema.
+    pub index: usize,
+    pub keys: Vec<Typed>,
+    pub filter: Vec<Expr>,
+    pub nulls_distinct: bool,
+    /// Those that the keys and the filter read.
+    pub columns: BTreeSet<usize>,
+}
+
+pub struct Reference {
+    pub name: String,
+    pub parent: usize,
+    pub pairs: Vec<Pair>,
+    /// The columns are all NULL, or none is.
+    pub full: bool,
+    pub holds_always: bool,
+}
+
+pub struct Pair {
+    pub child: usize,
+    pub parent: usize,
+    pub collation: Option<Collation>,
+}
+
+impl Unique {
+    pub fn key_columns(&self) -> impl Iterator<Item = usize> {
+        self.keys.iter().flat_map(|key| key.expr.reads()).map(|read| read.1)
+    }
+}
+
+impl<'a> Catalog<'a> {
+    /// `inputs` are the values that conditions name as `:name`.
+    pub fn new(schema: &'a Schema, inputs: &[sql::Column]) -> Self {
+        let table = |name: String, columns: &[sql::Column]| Table {
+            name,
+            columns: columns.iter().map(|column| Column::new(column, schema.dialect)).collect(),
+            rules: OnceCell::new(),
+        };
+        let mut tables: Vec<_> =
+            schema.tables.iter().map(|each| table(each.name.name.clone(), &each.columns)).collect();
+        tables.push(table("input".into(), inputs));
+        // Whole hours, so that runs close in time give the same rows.
+        let now = i128::from(chrono::Utc::now().timestamp()) / 3600 * 3600;
+        Self { schema, dialect: schema.dialect, inputs: tables.len() - 1, tables, now }
+    }
+
+    pub(crate) fn column(&self, (table, column): Place) -> &Column {
+        &self.tables[table].columns[column]
+    }
+
+    pub(crate) fn rules(&self, table: usize) -> &Rules {
+        let read = || {
+            self.schema
+                .tables
+                .get(table)
+                .map_or_else(Rules::default, |source| self.read(table, source))
+        };
+        self.tables[table].rules.get_or_init(read)
+    }
+
+    /// The constraints of a table that only an engine can check, each with why.
+    pub fn unread(&self, table: usize) -> &[String] {
+        &self.rules(table).unread
+    }
+
+    fn read(&self, table: usize, source: &sql::Table) -> Rules {
+        let (mut rules, columns) = (Rules::default(), &self.tables[table].columns);
+        let binder = || Binder::of_row(self, table);
+        let mut unread = Vec::new();
+        let mut skip = |name: &str, why: &dyn ToString| {
+            unread.push(format!("{}: {name}: {}", source.name, why.to_string()))
+        };
+        source.unread.iter().for_each(|each| skip(&each.name, &each.why));
+        rules.unread_columns.extend(source.unread.iter().flat_map(|each| &each.columns));
+        for check in &source.checks {
+            match binder().test(&check.expr) {
+                Ok(expr) => {
+                    rules.checks.push((format!("{} CHECK ({})", source.name, check.expr), expr))
+                }
+                Err(fault) => {
+                    skip(&check.name, &fault);
+                    let named = crate::text::columns(&check.expr).into_iter();
+                    rules
+                        .unread_columns
+                        .extend(named.filter_map(|path| self.schema.column(table, path.last()?)));
+                }
+            }
+        }
+        if let Some(why) = &source.closed {
+            rules.checks.push((
+                format!("{} takes no rows: {why}", source.name),
+                Expr::whole(0).typed(Type::Bool).approximate().expr,
+            ));
+        }
+        for (id, column) in source.columns.iter().enumerate() {
+            match column
+                .generated
+                .as_ref()
+                .and_then(|g| g.expr.as_ref())
+                .map(|expr| binder().stored(expr, &columns[id].ty))
+            {
+                Some(Ok(value)) => rules.generated.push((id, value.expr)),
+                Some(Err(fault)) => skip(&column.name, &fault),
+                None => {}
+            }
+        }
+        for (index, key) in source.keys.iter().enumerate() {
+            let part = |part: &KeyPart| match part {
+                KeyPart::Column(column) => Ok(Expr::Column { source: INPUTS, column: *column }
+                    .typed(columns[*column].ty.clone())),
+                KeyPart::Expr(expr) => binder().value(expr),
+            };
+            let keys: Result<Vec<_>, _> = key.parts.iter().map(part).collect();
+            let filter: Result<Vec<_>, _> =
+                key.filter.iter().map(|filter| binder().test(filter)).collect();
+            let (keys, filter) = match (keys, filter) {
+                (Ok(keys), Ok(filter)) => (keys, filter),
+                (Err(fault), _) | (_, Err(fault)) => {
+                    skip(&key.name, &fault);
+                    continue;
+                }
+            };
+            let reads = keys.iter().map(|key| &key.expr).chain(&filter).flat_map(Expr::reads);
+            let spelt = key.parts.iter().map(|part| match part {
+                KeyPart::Column(column) => columns[*column].name.clone(),
+                KeyPart::Expr(expr) => expr.to_string(),
+            });
+            let kind = if key.primary { "PRIMARY KEY" } else { "UNIQUE" };
+            let name = format!("{} {kind} ({})", source.name, spelt.collect::<Vec<_>>().join(", "));
+            let columns = reads.map(|read| read.1).collect();
+            rules.uniques.push(Unique {
+                name,
+                index,
+                columns,
+                keys,
+                filter,
+                nulls_distinct: !key.nulls_equal,
+            });
+        }
+        rules.references =
+            source.foreign_keys.iter().map(|key| self.reference(table, key)).collect();
+        let data = |row: &sql::Row| {
+            row.iter().zip(columns).map(|(value, column)| column.datum(value)).collect()
+        };
+        Rules { rows: source.existing.iter().map(data).collect(), unread, ..rules }
+    }
+
+    fn reference(&self, table: usize, key: &sql::ForeignKey) -> Reference {
+        let pair = |(&child, &parent)| Pair {
+            child,
+            parent,
+            collation: self.column((key.parent, parent)).ty.collation(),
+        };
+        let pairs: Vec<_> = key.columns.iter().zip(&key.parent_columns).map(pair).collect();
+        let names: Vec<_> =
+            key.columns.iter().map(|&column| self.column((table, column)).name.as_str()).collect();
+        let (child, parent) =
+            (&self.schema.tables[table].name, &self.schema.tables[key.parent].name);
+        // SQLite lets the two sides differ in type, and converts between them.
+        let alike = pairs
+            .iter()
+            .all(|pair| self.column((table, pair.child)).ty.is_text() == pair.collation.is_some());
+        let name = format!("{child} FOREIGN KEY ({}) REFERENCES {parent}", names.join(", "));
+        Reference {
+            name,
+            parent: key.parent,
+            pairs,
+            full: key.match_full,
+            holds_always: alike && !key.partial,
+        }
+    }
+
+    pub(crate) fn plausible(&self, place: Place, seed: u64) -> Plausible {
+        let column = self.column(place);
+        Plausible::new(
+            column.named_after.as_ref().unwrap_or(&self.tables[place.0].name),
+            &column.source,
+            seed,
+        )
+    }
+
+    /// Makes an input's values look like those of a table's column of the same name.
+    pub(crate) fn name_input_after(&mut self, input: usize, table: usize, column: usize) {
+        let name = self.tables[table].name.clone();
+        let source = self.schema.tables[table].columns[column].name.clone();
+        let input = &mut self.tables[self.inputs].columns[input];
+        (input.named_after, input.source.name) = (Some(name), source);
+    }
+
+    /// Some values of a column that takes only texts of a special form.
+    pub(crate) fn special_values(&self, place: Place, count: usize) -> Vec<Datum> {
+        match &self.column(place).limits {
+            Limits::Labels(labels) => labels.iter().map(Datum::text).collect(),
+            Limits::Special(_) => self.column(place).examples().take(count).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The type that a cast names, and the length that it cuts a text to.
+    pub(crate) fn cast_target(&self, data_type: &DataType) -> Option<(Type, Option<u32>)> {
+        let spelt = data_type.to_string();
+        let same = |column: &&Column| column.source.declared.eq_ignore_ascii_case(&spelt);
+        let ty = match crate::column::type_named(&spelt, self.dialect) {
+            Some(ty) => ty,
+            None => {
+                self.tables.iter().flat_map(|table| &table.columns).find(same)?.source.ty.clone()
+            }
+        };
+        let column = Column::new(&sql::Column::new("", ty), self.dialect);
+        let length = if let Limits::Length(length) = column.limits { length } else { None };
+        Some((column.ty, length))
+    }
+
+    /// The value of an expression, as the engine would show it.
+    pub(crate) fn value(&self, datum: &Datum, ty: &Type) -> Value {
+        let spelt = crate::function::spell(datum, ty);
+        let parse =
+            |ty| spelt.as_ref().and_then(|text| Value::parse(text, &ty)).unwrap_or_default();
+        match ty {
+            Type::Bool if self.dialect == Dialect::Postgres => parse(sql::Type::Bool),
+            _ if ty.is_whole() => parse(sql::Type::BIGINT),
+            Type::Decimal(_) => {
+                parse(sql::Type::Decimal { precision: None, scale: None, unsigned: false })
+            }
+            Type::Float | Type::Seconds => parse(sql::Type::Float { single: false }),
+            Type::Date => parse(sql::Type::Date),
+            Type::Time => parse(sql::Type::Time),
+            Type::Timestamp => parse(sql::Type::Timestamp { zoned: false, digits: 6 }),
+            _ => parse(sql::Type::TEXT),
+        }
+    }
+}

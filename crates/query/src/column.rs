@@ -1,0 +1,240 @@
+//! What values a column can hold, and their conversion to and from those of the schema.
+
+use sql::{Dialect, Plausible, Value};
+
+use crate::datum::{Collation, DAY, Datum};
+use crate::function::spell;
+use crate::plan::Type;
+
+/// Numbers without a declared limit are solved within this, where a float is still exact.
+const LARGE: i128 = 1 << 40;
+/// From the year 1000 to the end of 9999, which every engine takes.
+const YEARS: (i128, i128) = (-354_285 * DAY, 2_932_897 * DAY - 1);
+/// How many values of a special form are known to be valid.
+const EXAMPLES: u64 = 64;
+
+pub struct Column {
+    pub name: String,
+    pub ty: Type,
+    pub nullable: bool,
+    pub generated: bool,
+    /// The engine numbers it if it is not given.
+    pub counted: bool,
+    pub limits: Limits,
+    /// SQLite does not hold values to their declared limits.
+    pub enforced: bool,
+    pub source: sql::Column,
+    /// For an input, the table whose values it should look like.
+    pub named_after: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Limits {
+    /// From `low` to `high` of the `parts` of one; any fraction if that is `None`.
+    Numbers {
+        low: i128,
+        high: i128,
+        parts: Option<i128>,
+    },
+    Length(Option<u32>),
+    Labels(Vec<String>),
+    /// Texts of a special form, such as a UUID.
+    Special(sql::Type),
+}
+
+impl Column {
+    pub fn new(source: &sql::Column, dialect: Dialect) -> Self {
+        use sql::Type as Declared;
+        let sqlite = dialect == Dialect::Sqlite;
+        let whole = |low, high| Limits::Numbers { low, high, parts: Some(1) };
+        let collation =
+            match (source.collation.ignores_case, source.collation.ignores_trailing_spaces) {
+                (true, _) if dialect == Dialect::Mysql => Collation::NoCasePadded,
+                (true, _) => Collation::NoCase,
+                (false, true) => Collation::Padded,
+                _ if source.collation.name.is_some() && dialect == Dialect::Mysql => {
+                    Collation::Padded
+                }
+                _ => Collation::usual(dialect),
+            };
+        let (ty, limits) = match &source.ty {
+            Declared::Bool if dialect == Dialect::Postgres => (Type::Bool, whole(0, 1)),
+            Declared::Bool => (Type::BIGINT, whole(0, 1)),
+            Declared::Int { min, max } => (Type::Integer(*min, *max), whole(*min, *max)),
+            Declared::Decimal { precision, scale, unsigned } => {
+                let scale = scale.or(precision.map(|_| 0));
+                let parts = scale.map(|scale| 10i128.pow(scale.min(12)));
+                let digits = precision.zip(scale).filter(|&(all, after)| all <= 26 && after <= 12);
+                let high =
+                    digits.map_or(LARGE * parts.unwrap_or(1), |(all, _)| 10i128.pow(all) - 1);
+                let ty = if sqlite {
+                    Type::Float
+                } else {
+                    Type::Decimal(scale.filter(|&scale| scale <= 12))
+                };
+                let mut column = Self::of(
+                    source,
+                    ty,
+                    Limits::Numbers { low: if *unsigned { 0 } else { -high }, high, parts },
+                );
+                column.enforced = !sqlite && digits.is_some();
+                return column;
+            }
+            Declared::Float { .. } => {
+                (Type::Float, Limits::Numbers { low: -LARGE, high: LARGE, parts: None })
+            }
+            Declared::Text { length, .. } => (Type::Text(collation), Limits::Length(*length)),
+            Declared::Date => (Type::Date, whole(YEARS.0, YEARS.1)),
+            Declared::Time => (Type::Time, whole(0, DAY - 1)),
+            Declared::Timestamp { zoned: true, .. } if dialect == Dialect::Mysql => {
+                (Type::Timestamp, whole(DAY, i32::MAX as i128 - DAY))
+            }
+            Declared::Timestamp { .. } => (Type::Timestamp, whole(YEARS.0, YEARS.1)),
+            Declared::Enum(labels) if dialect == Dialect::Postgres => {
+                (Type::Enum(labels[..].into()), Limits::Labels(labels.clone()))
+            }
+            Declared::Enum(labels) => (Type::Text(collation), Limits::Labels(labels.clone())),
+            Declared::Other { name, .. } if name == "interval" => {
+                (Type::Seconds, whole(-LARGE, LARGE))
+            }
+            other => (Type::Text(Collation::Opaque), Limits::Special(other.clone())),
+        };
+        Self { enforced: !sqlite, ..Self::of(source, ty, limits) }
+    }
+
+    fn of(source: &sql::Column, ty: Type, limits: Limits) -> Self {
+        Self {
+            name: source.name.clone(),
+            ty,
+            nullable: source.nullable,
+            generated: source.generated.is_some(),
+            counted: source.counter.is_some(),
+            limits,
+            enforced: true,
+            source: source.clone(),
+            named_after: None,
+        }
+    }
+
+    pub fn parts(&self) -> Option<i128> {
+        if let Limits::Numbers { parts, .. } = self.limits { parts } else { None }
+    }
+
+    /// The least and greatest multiples of `size / parts` that fit.
+    pub fn range(&self, size: i128, parts: i128) -> (i128, i128) {
+        let Limits::Numbers { low, high, parts: own } = self.limits else { return (0, 0) };
+        let down = |units: i128| units.saturating_mul(parts).div_euclid(own.unwrap_or(1) * size);
+        (-down(-low), down(high))
+    }
+
+    pub fn has_few_values(&self) -> bool {
+        matches!(self.limits, Limits::Labels(_) | Limits::Numbers { high: ..=1, .. })
+    }
+
+    pub fn examples(&self) -> impl Iterator<Item = Datum> {
+        let source = Plausible::new("", &sql::Column::new("value", self.source.ty.clone()), 0);
+        (0..source.capacity().min(EXAMPLES)).map(move |n| self.datum(&source.nth(n)))
+    }
+
+    /// Whether a value that is not NULL can be stored as it is.
+    pub fn admits(&self, datum: &Datum) -> bool {
+        match (&self.limits, datum) {
+            (Limits::Numbers { parts, .. }, &Datum::Number(numerator, denominator)) => {
+                let (low, high) = self.range(1, denominator);
+                let on_grid = parts.is_none_or(|parts| parts % denominator == 0)
+                    && (self.ty != Type::Date || numerator % DAY == 0);
+                on_grid && (low..=high).contains(&numerator) && (numerator > 0 || !self.counted)
+            }
+            (Limits::Length(most), Datum::Text(text)) => {
+                let fits =
+                    most.is_none_or(|most| text.chars().count() <= most as usize) || !self.enforced;
+                fits && !text.contains('\0')
+            }
+            (Limits::Labels(labels), Datum::Text(text)) => labels
+                .iter()
+                .any(|label| self.ty.collation().is_some_and(|by| by.order(label, text).is_eq())),
+            (Limits::Special(ty), Datum::Text(text)) => match ty {
+                sql::Type::Uuid => {
+                    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+                        && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit())
+                }
+                sql::Type::Json => serde_json::from_str::<serde_json::Value>(text).is_ok(),
+                sql::Type::Set(labels) => {
+                    text.split(',').all(|part| labels.iter().any(|label| label == part))
+                }
+                sql::Type::Array(_) if &**text == "{}" => true,
+                sql::Type::Other { name, .. }
+                    if name == "inet" && text.parse::<std::net::IpAddr>().is_ok() =>
+                {
+                    true
+                }
+                _ => self.examples().any(|example| example == *datum),
+            },
+            _ => false,
+        }
+    }
+
+    /// An interval that we cannot read counts as an hour.
+    pub fn datum(&self, value: &Value) -> Datum {
+        match value {
+            Value::Opaque(text) if self.ty == Type::Seconds => {
+                crate::bind::seconds(text).unwrap_or(Datum::whole(3600))
+            }
+            _ => Datum::of(value).unwrap_or(Datum::Null),
+        }
+    }
+
+    pub fn value(&self, datum: &Datum) -> Value {
+        let unit = if self.ty == Type::Seconds { " seconds" } else { "" };
+        let text = spell(datum, &self.ty).map(|text| text + unit);
+        // SQLite lets a foreign key be of another type than its parent's key.
+        text.map_or(Value::Null, |text| {
+            Value::parse(&text, &self.source.ty).unwrap_or(Value::Text(text))
+        })
+    }
+}
+
+/// A built-in type by its name, as a cast or the declaration of an input spells it.
+pub fn type_named(spelt: &str, dialect: Dialect) -> Option<sql::Type> {
+    use sql::Type;
+    let spelt = spelt.trim().to_lowercase();
+    let (name, rest) = spelt.split_once('(').unwrap_or((&spelt, ""));
+    let arguments: Vec<u32> =
+        rest.split([',', ')']).filter_map(|part| part.trim().parse().ok()).collect();
+    let first = arguments.first().copied();
+    Some(match name.trim().trim_start_matches("pg_catalog.") {
+        _ if spelt.ends_with(']') => return None,
+        "bool" | "boolean" => Type::Bool,
+        "tinyint" => Type::signed(8),
+        "smallint" | "int2" => Type::signed(16),
+        "int" | "integer" | "int4" => Type::signed(32),
+        "bigint" | "int8" | "signed" | "signed integer" => Type::BIGINT,
+        "unsigned" | "unsigned integer" => Type::unsigned(64),
+        "decimal" | "numeric" | "dec" => {
+            let precision = first.or((dialect == Dialect::Mysql).then_some(10));
+            Type::Decimal { precision, scale: arguments.get(1).copied(), unsigned: false }
+        }
+        "real" | "float" | "float4" | "float8" | "double" | "double precision" => {
+            Type::Float { single: false }
+        }
+        "text" | "varchar" | "character varying" | "char" | "character" | "bpchar" | "nvarchar"
+        | "name" => {
+            let single = dialect == Dialect::Postgres && matches!(name, "char" | "character");
+            Type::Text { length: first.or(single.then_some(1)), padded: false }
+        }
+        "date" => Type::Date,
+        "time" | "time without time zone" => Type::Time,
+        "timestamp"
+        | "datetime"
+        | "timestamptz"
+        | "timestamp without time zone"
+        | "timestamp with time zone" => Type::Timestamp {
+            zoned: name == "timestamptz" || spelt.ends_with("with time zone"),
+            digits: 6,
+        },
+        "uuid" => Type::Uuid,
+        "json" | "jsonb" => Type::Json,
+        "interval" | "inet" => Type::Other { name: name.to_owned(), argument: None },
+        _ => return None,
+    })
+}

@@ -1,0 +1,25 @@
+//! Rows that meet SQL conditions, and proofs that none can.
+//!
+//! SQL is bound to a `plan`, whose `meaning` is written once and read three ways: on concrete rows,
+//! as a formula over tables of bounded size, and as a formula over tables of any size. Every answer
+//! of the solver is checked on concrete rows, and then by an engine if there is one.
+//!
+//! This crate knows nothing of the command line or of HTTP, and writes no files.
+
+mod bind;
+mod catalog;
+mod column;
+mod datum;
+mod find;
+mod function;
+mod meaning;
+mod plan;
+mod row;
+mod scope;
+mod symbolic;
+mod text;
+
+pub use catalog::Catalog;
+pub use find::Failure;
+pub use row::RowRules;
+pub use text::Fault;

@@ -1,0 +1,89 @@
+//! Removes from a plan what cannot change its value, and filters rows as early as possible.
+
+use super::{Expr, From, JoinKind, Query};
+
+pub fn simplify(expr: &mut Expr) {
+    match expr {
+        Expr::Exists(query) => simplify_query(query, None),
+        Expr::Scalar(query) => simplify_query(query, Some(&[0])),
+        _ => expr.operands_mut().into_iter().for_each(simplify),
+    }
+}
+
+/// `needed` lists the outputs that are read; it is `None` if all that counts is whether there is
+/// a row.
+fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
+    let existence = needed.is_none() && query.offset == 0 && query.limit != Some(0);
+    if existence {
+        (query.distinct, query.limit) = (false, None);
+    }
+    if !query.is_cut() {
+        query.order.clear();
+    }
+    for (index, output) in query.outputs.iter_mut().enumerate() {
+        if !query.distinct && !needed.is_some_and(|needed| needed.contains(&index)) {
+            output.expr = Expr::NULL;
+        }
+    }
+    query.expressions_mut().into_iter().for_each(simplify);
+    if !query.reads().iter().any(|read| read.0 == query.window_source()) {
+        query.windows.clear();
+    }
+    let (reads, source) = (query.reads(), query.aggregate_source());
+    if let Some(grouping) = &mut query.grouping {
+        for (index, aggregate) in grouping.aggregates.iter_mut().enumerate() {
+            if !reads.contains(&(source, index)) {
+                aggregate.argument.expr = Expr::NULL;
+            }
+        }
+        if existence && grouping.having.is_empty() && !grouping.keys.is_empty() {
+            query.grouping = None;
+        }
+    }
+    if existence && query.grouping.is_none() {
+        while drop_idle_join(query) {}
+    }
+    let reads = query.reads();
+    for leaf in query.from.parts_mut().1 {
+        if let From::Derived { source, branches } = leaf {
+            let needed: Vec<_> = reads.iter().filter(|r| r.0 == *source).map(|r| r.1).collect();
+            branches.iter_mut().for_each(|branch| simplify_query(branch, Some(&needed)));
+        }
+    }
+    let filter = std::mem::take(&mut query.filter);
+    query.filter = filter.into_iter().filter_map(|part| push_down(&mut query.from, part)).collect();
+}
+
+/// A left join whose columns nobody reads only repeats rows. Returns whether one was dropped.
+fn drop_idle_join(query: &mut Query) -> bool {
+    let mut reads: Vec<_> = query.filter.iter().flat_map(Expr::reads).collect();
+    let mut from = &mut query.from;
+    loop {
+        let From::Join(join) = from else { return false };
+        let right = join.right.sources();
+        if join.kind == JoinKind::Left && !reads.iter().any(|read| right.contains(&read.0)) {
+            *from = std::mem::take(&mut join.left);
+            return true;
+        }
+        reads.extend(join.on.iter().flat_map(Expr::reads));
+        reads.extend(join.right.branches().flat_map(Query::outer_reads));
+        let From::Join(join) = from else { return false };
+        from = &mut join.left;
+    }
+}
+
+/// Moves a conjunct into the earliest inner join that has all its columns, or gives it back.
+fn push_down(from: &mut From, conjunct: Expr) -> Option<Expr> {
+    let From::Join(join) = from else { return Some(conjunct) };
+    let right = join.right.sources();
+    let left_only = !conjunct.reads().iter().any(|read| right.contains(&read.0));
+    let conjunct = match join.kind {
+        JoinKind::Inner | JoinKind::Left if left_only => push_down(&mut join.left, conjunct)?,
+        _ => conjunct,
+    };
+    if join.kind != JoinKind::Inner {
+        return Some(conjunct);
+    }
+    join.on.push(conjunct);
+    None
+}

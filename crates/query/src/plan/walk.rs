@@ -1,0 +1,174 @@
+//! Ways to visit a plan.
+
+use std::collections::BTreeSet;
+
+use super::{Expr, From, Query};
+
+/// Writes a visitor for shared and for mutable references from one text.
+macro_rules! children {
+    ($operands:ident, $expressions:ident, $parts:ident, $iter:ident $(, $mutable:tt)?) => {
+        impl Expr {
+            /// The direct operands; a subquery has none.
+            pub fn $operands(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
+                match self {
+                    Expr::Not(inner)
+                    | Expr::IsNull(inner)
+                    | Expr::IsTrue(inner)
+                    | Expr::Round(_, inner)
+ | Expr::Within(_, _, inner)
+                    | Expr::Part(_, inner) => vec![inner],
+                    Expr::Approximate(inner) => vec![&$($mutable)? inner.expr],
+                    Expr::And(all) | Expr::Or(all) | Expr::Call(_, all) => all.$iter().collect(),
+                    Expr::Compare(_, _, pair) | Expr::Arithmetic(_, pair) => pair.$iter().collect(),
+                    Expr::If(three) => three.$iter().collect(),
+                    _ => Vec::new(),
+                }
+            }
+        }
+
+        impl From {
+            /// The join conditions, and the tables and derived tables.
+            pub fn $parts(&$($mutable)? self) -> (Vec<&$($mutable)? Expr>, Vec<&$($mutable)? From>) {
+                let From::Join(join) = self else { return (Vec::new(), vec![self]) };
+                let (mut conditions, mut leaves) = join.left.$parts();
+                let right = join.right.$parts();
+                conditions.extend(right.0.into_iter().chain(join.on.$iter()));
+                leaves.extend(right.1);
+                (conditions, leaves)
+            }
+        }
+
+        impl Query {
+            /// The expressions of all clauses, apart from those inside derived tables.
+            pub fn $expressions(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
+                let mut typed: Vec<_> = self.outputs.$iter().collect();
+                let mut all = self.from.$parts().0;
+                all.extend(self.filter.$iter());
+                typed.extend(self.order.$iter().map(|sort| &$($mutable)? sort.key));
+                if let Some(grouping) = &$($mutable)? self.grouping {
+                    all.extend(grouping.having.$iter());
+                    typed.extend(grouping.keys.$iter());
+                    typed.extend(grouping.aggregates.$iter().map(|a| &$($mutable)? a.argument));
+                }
+                for window in self.windows.$iter() {
+                    typed.extend(window.partition.$iter());
+                    typed.extend(window.order.$iter().map(|sort| &$($mutable)? sort.key));
+                    typed.extend(window.aggregate.$iter().map(|a| &$($mutable)? a.argument));
+                }
+                all.extend(typed.into_iter().map(|typed| &$($mutable)? typed.expr));
+                all
+            }
+        }
+    };
+}
+
+children!(operands, expressions, parts, iter);
+children!(operands_mut, expressions_mut, parts_mut, iter_mut, mut);
+
+/// Pairs of a source and one of its columns.
+pub type Reads = BTreeSet<(usize, usize)>;
+
+impl Expr {
+    pub fn subquery(&self) -> Option<&Query> {
+        match self {
+            Expr::Exists(query) | Expr::Scalar(query) => Some(query),
+            _ => None,
+        }
+    }
+
+    /// The columns whose values it needs from outside.
+    pub fn reads(&self) -> Reads {
+        match self {
+            Expr::Column { source, column } => [(*source, *column)].into(),
+            Expr::Exists(query) | Expr::Scalar(query) => query.outer_reads(),
+            _ => self.operands().into_iter().flat_map(Expr::reads).collect(),
+        }
+    }
+
+    /// Visits this and every expression in it, those of subqueries too.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Expr)) {
+        visitor(self);
+        let nested = self.subquery().into_iter().flat_map(Query::with_derived);
+        for inner in nested.flat_map(Query::expressions).chain(self.operands()) {
+            inner.visit(visitor);
+        }
+    }
+
+    pub fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Expr)) {
+        visitor(self);
+        match self {
+            Expr::Exists(query) | Expr::Scalar(query) => query.visit_mut(visitor),
+            _ => self.operands_mut().into_iter().for_each(|inner| inner.visit_mut(visitor)),
+        }
+    }
+
+    /// Every query in it, at any depth.
+    pub fn queries(&self) -> Vec<&Query> {
+        let mut all = Vec::new();
+        self.visit(&mut |expr| {
+            all.extend(expr.subquery().into_iter().flat_map(Query::with_derived))
+        });
+        all
+    }
+
+    pub fn unsupported(&self) -> Option<&str> {
+        let mut first = None;
+        self.visit(&mut |expr| {
+            if let Expr::Unsupported(what) = expr {
+                first.get_or_insert(what.as_str());
+            }
+        });
+        first
+    }
+}
+
+impl From {
+    pub fn sources(&self) -> Vec<usize> {
+        let source = |leaf: &From| match leaf {
+            From::Table { source, .. } | From::Derived { source, .. } => Some(*source),
+            _ => None,
+        };
+        self.parts().1.into_iter().filter_map(source).collect()
+    }
+
+    /// The tables that it names itself, each with its source.
+    pub fn tables(&self) -> Vec<(usize, usize)> {
+        let table = |leaf: &From| match leaf {
+            From::Table { source, table } => Some((*source, *table)),
+            _ => None,
+        };
+        self.parts().1.into_iter().filter_map(table).collect()
+    }
+
+    pub fn branches(&self) -> impl Iterator<Item = &Query> {
+        self.parts().1.into_iter().flat_map(|leaf| match leaf {
+            From::Derived { branches, .. } => &branches[..],
+            _ => &[],
+        })
+    }
+}
+
+impl Query {
+    fn with_derived(&self) -> Vec<&Query> {
+        [self].into_iter().chain(self.from.branches().flat_map(Query::with_derived)).collect()
+    }
+
+    fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Expr)) {
+        self.expressions_mut().into_iter().for_each(|expr| expr.visit_mut(visitor));
+        for leaf in self.from.parts_mut().1 {
+            if let From::Derived { branches, .. } = leaf {
+                branches.iter_mut().for_each(|branch| branch.visit_mut(visitor));
+            }
+        }
+    }
+
+    /// The columns that it reads, of its own sources and of those around it.
+    pub fn reads(&self) -> Reads {
+        let own = self.expressions().into_iter().flat_map(Expr::reads);
+        own.chain(self.from.branches().flat_map(Query::outer_reads)).collect()
+    }
+
+    pub fn outer_reads(&self) -> Reads {
+        self.reads().into_iter().filter(|&(source, _)| source < self.base).collect()
+    }
+}
