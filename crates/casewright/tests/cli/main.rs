@@ -2,6 +2,7 @@
 //! One module a topic.
 
 mod harness;
+mod servers;
 
 mod configuration;
 mod explain;
