@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use report::listing::Listing;
 use serde::{Deserialize, Serialize};
 use suite::{Framework, Style, Writer};
 
@@ -15,7 +16,7 @@ use crate::native::Native;
 use crate::output::{self, Batch, sha256};
 use crate::plan::{self, Job};
 use crate::subject::{Subject, check_functions};
-use crate::{CRITERIA, Earlier, Request, cache, name_of, proofs};
+use crate::{CRITERIA, Earlier, Request, cache, flow, name_of, proofs};
 
 /// The share of a file's progress that its search stands for.
 const SEARCH_SHARE: f64 = 0.8;
@@ -53,7 +54,7 @@ impl Task<'_> {
         ensure!(!self.allowance.run_is_over(), "--total-time ran out before this file");
 
         (self.progress)("compiling", 0.0);
-        let source_hash = sha256(output::read(Path::new(&job.name))?);
+        let source = output::read(Path::new(&job.name))?;
         let subject = Subject::compile(job, &request.goal)?;
         let inputs = cache::hashes(&subject.dependencies)?;
         let defined = subject.defined();
@@ -79,10 +80,7 @@ impl Task<'_> {
         carried.findings.retain(|found| request.out.join(&found.reproducer).exists());
         if carried.draft.cases.iter().any(|case| case.failure.is_some()) {
             let report = report::File { outputs: old_outputs, ..self.changed(&subject, carried) };
-            return Ok(Finished {
-                report: Some(report::File { sha256: source_hash, ..report }),
-                defined,
-            });
+            return Ok(Finished { report: Some(with_source(report, &source)), defined });
         }
 
         let new_findings = self.search(&subject, &writer, &mut carried);
@@ -94,8 +92,8 @@ impl Task<'_> {
             outputs =
                 findings::add(&mut found, &new_findings, (job, &subject.program), &writer, &style);
         }
-        let mut report = self.report(&subject, &mut draft, &found, &mut outputs);
-        report.sha256 = source_hash;
+        let mut report =
+            with_source(self.report(&subject, &mut draft, &found, &mut outputs), &source);
         let files = writer.render(&draft.blocks(), &style);
         let suite = files[0].text.clone();
         if is_unchecked && old_suite.as_ref() != Some(&suite) {
@@ -253,6 +251,11 @@ impl Task<'_> {
             confirmed: draft.unconfirmed.is_none(),
             unconfirmed: draft.unconfirmed.clone(),
             cut_short: draft.cut_short,
+            listing: Listing {
+                source: String::new(),
+                tests: draft.cases.iter().map(|case| case.block.body()).collect(),
+                flows: flow::flows(&subject.program, &assessment.obligations),
+            },
             functions: assessment.functions,
             test_cases: test_cases.collect(),
             obligations: assessment.obligations,
@@ -264,4 +267,10 @@ impl Task<'_> {
             ..report::File::default()
         }
     }
+}
+
+fn with_source(mut report: report::File, source: &[u8]) -> report::File {
+    report.sha256 = sha256(source);
+    report.listing.source = String::from_utf8_lossy(source).into_owned();
+    report
 }

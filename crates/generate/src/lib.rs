@@ -11,6 +11,7 @@ mod draft;
 mod explain;
 mod file;
 mod findings;
+mod flow;
 mod justify;
 mod kept;
 mod merge;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use report::Report;
-use report::export::{Export, JSON};
+use report::export::{ALWAYS, Export};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -119,7 +119,7 @@ impl Batch {
     }
 
     pub fn report(&mut self, out: &Path, report: &Report, exports: &[Export]) -> Result<()> {
-        exports.iter().chain([&JSON]).try_for_each(|export| {
+        exports.iter().chain(&ALWAYS).try_for_each(|export| {
             check_export(out, export)?;
             self.stage(out.join(export.file), (export.render)(report).as_bytes())
         })

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use report::export::JSON;
+use report::export::ALWAYS;
 use report::{Failure, Report};
 
 use crate::budget::Budget;
@@ -49,7 +49,7 @@ pub fn run(request: &Request, observer: Observer) -> Result<Report> {
     request
         .exports
         .iter()
-        .chain([&JSON])
+        .chain(&ALWAYS)
         .try_for_each(|e| output::check_export(&request.out, e))?;
 
     let (mut files, mut failures, mut defined) = (Vec::new(), Vec::new(), Vec::new());

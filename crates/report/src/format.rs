@@ -6,6 +6,7 @@ use std::fmt;
 use logic::{Expr, Independence, Vector};
 use serde::{Deserialize, Serialize};
 
+use crate::listing::Listing;
 use crate::{Status, Tally};
 
 pub const FORMAT: u32 = 1;
@@ -81,6 +82,8 @@ pub struct File {
     /// What makes the run fail although a suite was written.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub listing: Listing,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -139,6 +139,6 @@ impl Summary<'_> {
             let obligations = count(direct, "obligation");
             writeln!(out, "{obligations} reached only by a direct call of a static function")?;
         }
-        writeln!(out, "Report: {}", self.folder.join("report.json").display())
+        writeln!(out, "Report: {}", self.folder.join(crate::export::HTML.file).display())
     }
 }

@@ -37,6 +37,11 @@ pub(crate) enum Line {
 }
 
 impl Block {
+    /// The text between the braces of its C function.
+    pub fn body(&self) -> String {
+        self.lines.iter().map(Line::text).collect::<Vec<_>>().join("\n")
+    }
+
     pub(crate) fn statements(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().map(|line| line.text().trim_start())
     }

@@ -5,7 +5,7 @@ mod junit;
 pub mod sarif;
 mod xml;
 
-use crate::Report;
+use crate::{Report, html};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Export {
@@ -19,6 +19,12 @@ pub struct Export {
 
 pub const JSON: Export =
     Export { name: "json", file: "report.json", signature: "\"casewright\": \"", render: json };
+
+pub const HTML: Export =
+    Export { name: "html", file: "report.html", signature: html::SIGNATURE, render: html::render };
+
+/// Those that every run writes.
+pub const ALWAYS: [Export; 2] = [HTML, JSON];
 
 /// Those that are written on request.
 pub const OPTIONAL: [Export; 4] = [
