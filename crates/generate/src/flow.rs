@@ -1,6 +1,6 @@
 //! From register code to the control flow that a report draws, in the user's own terms.
 
-use ir::{Code, Event, Function, Inst, Label, Program};
+use ir::{Code, Event, Function, Inst, Label, Program, StatementId};
 use report::listing::{Flow, Node, Shape};
 use report::style::shorten;
 use report::{Kind, Obligation};
@@ -112,35 +112,42 @@ impl Drawing<'_> {
     fn node_at(&self, label: Label) -> Option<Node> {
         let line = self.code.locations[label as usize].line;
         match self.code.insts[label as usize] {
+            // The condition or switch that follows a heading stands for it.
             Inst::Reach { statement } => {
-                // The condition or switch that follows says the same.
-                let text = &self.program.statements[statement].text;
-                let keyword = text.split(|c: char| !c.is_alphanumeric() && c != '_').next();
-                let is_heading = matches!(keyword, Some("if" | "while" | "switch"));
+                let is_heading = matches!(self.keyword(statement), "if" | "while" | "switch");
                 (!is_heading).then(|| self.shown(Shape::Statement, &[Event::Statement(statement)]))
             }
             Inst::Branch { condition: Some(id), .. } => {
                 Some(self.shown(Shape::Condition, &[true, false].map(|v| Event::Branch(id, v))))
             }
-            Inst::Switch { .. } => Some(node(Shape::Switch, line, "switch")),
-            Inst::Return { .. } if !self.is_drawn_as_statement(label) => {
+            Inst::Switch { .. } => Some(match self.statement_of(label, "switch") {
+                Some(statement) => self.shown(Shape::Switch, &[Event::Statement(statement)]),
+                None => node(Shape::Switch, line, "switch"),
+            }),
+            Inst::Return { .. } if self.statement_of(label, "return").is_none() => {
                 Some(node(Shape::Return, line, "return"))
             }
             _ => None,
         }
     }
 
-    /// Whether the return at `label` is the statement before it.
-    fn is_drawn_as_statement(&self, label: Label) -> bool {
-        let before = self.code.insts[..label as usize].iter().rev().find_map(|inst| match *inst {
-            Inst::Reach { statement } => {
-                let text = &self.program.statements[statement].text;
-                Some(text.split([' ', ';', '(']).next() == Some("return"))
+    fn keyword(&self, statement: StatementId) -> &str {
+        let text = &self.program.statements[statement].text;
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
+    }
+
+    /// The statement that runs straight into `label`, if it starts with `keyword`.
+    fn statement_of(&self, label: Label, keyword: &str) -> Option<StatementId> {
+        for inst in self.code.insts[..label as usize].iter().rev() {
+            match *inst {
+                Inst::Reach { statement } => {
+                    return (self.keyword(statement) == keyword).then_some(statement);
+                }
+                Inst::Branch { .. } | Inst::Jump { .. } | Inst::Return { .. } => break,
+                _ => {}
             }
-            Inst::Branch { .. } | Inst::Jump { .. } | Inst::Return { .. } => Some(false),
-            _ => None,
-        });
-        before == Some(true)
+        }
+        None
     }
 
     fn shown(&self, shape: Shape, events: &[Event]) -> Node {

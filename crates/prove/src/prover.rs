@@ -78,7 +78,12 @@ impl<'p> Prover<'p> {
 
     /// The work done in this process since the last call, in steps of the interval analysis.
     pub fn take_work(&mut self) -> usize {
-        self.theories.iter_mut().flatten().flatten().map(|theory| std::mem::take(&mut theory.work)).sum()
+        self.theories
+            .iter_mut()
+            .flatten()
+            .flatten()
+            .map(|theory| std::mem::take(&mut theory.work))
+            .sum()
     }
 
     /// A proof names entries only if it needs them.
@@ -123,7 +128,7 @@ impl<'p> Prover<'p> {
             };
             let goals = over_approximate(program, function, plan)?;
             Some(Theory {
- work: BUILDING * goals.trace.graph.size(),
+                work: BUILDING * goals.trace.graph.size(),
                 goals,
                 entries,
                 encoder: Encoder::new(true),
@@ -158,7 +163,7 @@ impl Theory {
                 let is_refuted = literals.contains(&Node::FALSE)
                     || work < INTERVAL_WORK && !intervals.assume(&literals);
                 work += intervals.work;
- *total += intervals.work + literals.len();
+                *total += intervals.work + literals.len();
                 is_refuted
             })
         };

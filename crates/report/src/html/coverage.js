@@ -49,7 +49,7 @@ const demand = ({ kind, text, value }) =>
 
 function evidenceFor({ owner, reason, tests = [], hits, proofs = [], direct_call_only: direct }) {
   return [
-    reason && h("div", {}, reason),
+    reason && h("div", {}, prose(reason)),
     testLinks(owner, tests),
     tests.length > 0 && hits > tests.length && ` and ${hits - tests.length} more`,
     joined(proofs.map((number) => link(["proof", owner.number, number], `proof ${number + 1}`))),
@@ -222,7 +222,7 @@ function testCard({ owner, number, name, function: called, purpose, failure }) {
     h("h3", {}, testLinks(owner, [number])),
     quiet(called && `Calls ${called}. `, owner.suite && ["In ", beside(owner.suite)]),
     failure && notice("error", `The result of ${name} has changed: ${failure}`),
-    purpose.map((line) => h("p", {}, line)),
+    purpose.map((line) => h("p", {}, prose(line))),
     body && snippet(body));
 }
 
@@ -230,7 +230,7 @@ function testView(fileNumber, number) {
   const test = files[fileNumber]?.test_cases[number];
   if (!test) return nothing();
   const cited = test.owner.obligations.filter((o) => o.tests?.includes(number));
-  return [h("h1", {}, test.name), testCard(test),
+  return [h("h1", {}, "Test"), testCard(test),
     section("Obligations that cite it", obligationTable(filtered(cited, obligationTexts)))];
 }
 
@@ -239,8 +239,8 @@ const obligationTexts = (o) => [o.status, o.kind, o.text, o.reason, ...where(o)]
 const proofCard = (proof) => card(
   h("h3", {}, `Proof ${proof.number + 1}`, " · ", place(proof)),
   facts([
-    ["Never happens", code(proof.claim)],
-    ["Because", proof.reason],
+    ["Never happens", prose(proof.claim)],
+    ["Because", prose(proof.reason)],
     ["Holds", proof.entries.length ? `for calls that enter through ${proof.entries.join(", ")}` : "whoever calls the function"],
     proof.preconditions.length && ["Assumes", joined(proof.preconditions.map(code))],
     proof.script && ["SMT-LIB script", beside(proof.script)],

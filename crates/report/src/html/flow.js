@@ -3,7 +3,7 @@
 
 const NODE = { width: 290, height: 24, pitch: 42, letters: 33 };
 const LANE = 10;
-const MARGIN = 20;
+const MARGIN = 23;
 
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
@@ -64,7 +64,8 @@ function flowChart({ function: name, nodes }, statusOf, routeOf) {
         + `q0 ${4 * down} ${-4 * out} ${4 * down}H${x + 5 * out}`;
       if (to === from) path = `M${x} ${end}H${turn}V${start}H${x - 5}`;
       arrow = `M${x} ${to === from ? start : end}l${6 * out} -3.5v7z`;
-      label = { x: x + 9 * out - 3, y: start + (to > from ? 11 : -3) };
+      const isSecond = side && nodes[from].next?.some((other) => other !== from + 1 && other > from === to > from);
+      label = { x: x + (isSecond ? 16 : 8) * out - 3, y: start + (to > from ? 11 : -3) };
     }
     return svg("g", { class: status },
       svg("path", { class: "edge", d: path }),

@@ -28,6 +28,7 @@ const section = (title, ...children) => h("section", {}, h("h2", {}, title), chi
 const card = (...children) => h("article", { class: "card" }, children);
 const link = (route, ...children) => h("a", { href: `#${route.join("/")}` }, children);
 const joined = (items) => items.map((item, at) => [at ? ", " : "", item]);
+const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? code(part) : part));
 const figure = (number) => number.toLocaleString("en");
 const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const cells = (values) => h("tr", {}, values.map((value) => h("td", {}, value)));
