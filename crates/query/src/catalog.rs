@@ -258,22 +258,25 @@ impl<'a> Catalog<'a> {
         Some((column.ty, length))
     }
 
-    /// The value of an expression, as the engine would show it.
+    /// The value of an expression of type `ty`.
     pub(crate) fn value(&self, datum: &Datum, ty: &Type) -> Value {
-        let spelt = crate::function::spell(datum, ty);
-        let parse =
-            |ty| spelt.as_ref().and_then(|text| Value::parse(text, &ty)).unwrap_or_default();
-        match ty {
-            Type::Bool if self.dialect == Dialect::Postgres => parse(sql::Type::Bool),
-            _ if ty.is_whole() => parse(sql::Type::BIGINT),
+        crate::function::spell(datum, ty).and_then(|text| self.shown(&text, ty)).unwrap_or_default()
+    }
+
+    /// Reads a value of type `ty` as an engine shows it.
+    pub(crate) fn shown(&self, text: &str, ty: &Type) -> Option<Value> {
+        let declared = match ty {
+            Type::Bool if self.dialect == Dialect::Postgres => sql::Type::Bool,
+            _ if ty.is_whole() => sql::Type::BIGINT,
             Type::Decimal(_) => {
-                parse(sql::Type::Decimal { precision: None, scale: None, unsigned: false })
+                sql::Type::Decimal { precision: None, scale: None, unsigned: false }
             }
-            Type::Float | Type::Seconds => parse(sql::Type::Float { single: false }),
-            Type::Date => parse(sql::Type::Date),
-            Type::Time => parse(sql::Type::Time),
-            Type::Timestamp => parse(sql::Type::Timestamp { zoned: false, digits: 6 }),
-            _ => parse(sql::Type::TEXT),
-        }
+            Type::Float => sql::Type::Float { single: false },
+            Type::Date => sql::Type::Date,
+            Type::Time => sql::Type::Time,
+            Type::Timestamp => sql::Type::Timestamp { zoned: false, digits: 6 },
+            _ => sql::Type::TEXT,
+        };
+        Value::parse(text, &declared)
     }
 }

@@ -194,47 +194,22 @@ impl Column {
     }
 }
 
-/// A built-in type by its name, as a cast or the declaration of an input spells it.
+/// A built-in type by its name, as a cast spells it.
 pub fn type_named(spelt: &str, dialect: Dialect) -> Option<sql::Type> {
-    use sql::Type;
-    let spelt = spelt.trim().to_lowercase();
-    let (name, rest) = spelt.split_once('(').unwrap_or((&spelt, ""));
-    let arguments: Vec<u32> =
-        rest.split([',', ')']).filter_map(|part| part.trim().parse().ok()).collect();
-    let first = arguments.first().copied();
-    Some(match name.trim().trim_start_matches("pg_catalog.") {
-        _ if spelt.ends_with(']') => return None,
-        "bool" | "boolean" => Type::Bool,
-        "tinyint" => Type::signed(8),
-        "smallint" | "int2" => Type::signed(16),
-        "int" | "integer" | "int4" => Type::signed(32),
-        "bigint" | "int8" | "signed" | "signed integer" => Type::BIGINT,
-        "unsigned" | "unsigned integer" => Type::unsigned(64),
-        "decimal" | "numeric" | "dec" => {
-            let precision = first.or((dialect == Dialect::Mysql).then_some(10));
-            Type::Decimal { precision, scale: arguments.get(1).copied(), unsigned: false }
-        }
-        "real" | "float" | "float4" | "float8" | "double" | "double precision" => {
-            Type::Float { single: false }
-        }
-        "text" | "varchar" | "character varying" | "char" | "character" | "bpchar" | "nvarchar"
-        | "name" => {
-            let single = dialect == Dialect::Postgres && matches!(name, "char" | "character");
-            Type::Text { length: first.or(single.then_some(1)), padded: false }
-        }
-        "date" => Type::Date,
-        "time" | "time without time zone" => Type::Time,
-        "timestamp"
-        | "datetime"
-        | "timestamptz"
-        | "timestamp without time zone"
-        | "timestamp with time zone" => Type::Timestamp {
-            zoned: name == "timestamptz" || spelt.ends_with("with time zone"),
-            digits: 6,
-        },
-        "uuid" => Type::Uuid,
-        "json" | "jsonb" => Type::Json,
-        "interval" | "inet" => Type::Other { name: name.to_owned(), argument: None },
-        _ => return None,
-    })
+    let ty = match spelt.to_lowercase().trim_end_matches(" integer") {
+        "signed" => sql::Type::BIGINT,
+        "unsigned" => sql::Type::unsigned(64),
+        "char" if dialect == Dialect::Mysql => sql::Type::TEXT,
+        _ => sql::Column::of_type("", spelt, dialect).ok()?.ty,
+    };
+    let is_known =
+        !matches!(&ty, sql::Type::Other { name, .. } if name != "interval" && name != "inet");
+    is_known.then_some(ty)
+}
+
+/// Whether any dialect knows this type. SQLite itself takes every word for one.
+pub fn is_type(spelt: &str) -> bool {
+    [Dialect::Postgres, Dialect::Mysql]
+        .into_iter()
+        .any(|dialect| type_named(spelt, dialect).is_some())
 }

@@ -167,11 +167,6 @@ impl Collation {
         matches!(self, Collation::NoCase | Collation::NoCasePadded)
     }
 
-    /// Whether equal texts are the same text.
-    pub fn is_exact(self) -> bool {
-        matches!(self, Collation::Binary | Collation::Locale)
-    }
-
     fn significant(self, text: &str) -> &str {
         let padded = matches!(self, Collation::Padded | Collation::NoCasePadded);
         if padded { text.trim_end_matches(' ') } else { text }

@@ -9,17 +9,23 @@
 mod bind;
 mod catalog;
 mod column;
+pub mod cover;
 mod datum;
+mod decision;
 mod find;
 mod function;
 mod meaning;
 mod plan;
 mod row;
 mod scope;
+pub mod solve;
+pub mod spec;
 mod symbolic;
 mod text;
+mod workshop;
 
 pub use catalog::Catalog;
 pub use find::Failure;
 pub use row::RowRules;
 pub use text::Fault;
+pub use workshop::{File, Heading, JSON_SIGNATURE, Outcome, Workshop, json};

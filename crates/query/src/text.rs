@@ -4,12 +4,15 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use sql::Dialect;
-use sqlparser::ast::{Expr, Ident, Query, Visit, Visitor};
+use sqlparser::ast::{
+    Expr, Ident, Query, Select, SetExpr, Value, ValueWithSpan, Visit, Visitor,
+    visit_expressions_mut,
+};
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Span, Token, TokenWithSpan, Tokenizer};
 
 /// Longer chains of operators than this would overflow the stack of what walks them.
-const MOST_TOKENS: usize = 20_000;
+pub const MOST_TOKENS: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -132,4 +135,54 @@ pub fn columns(expr: &Expr) -> Vec<Vec<Ident>> {
         }
     });
     all
+}
+
+/// An expression that was read with [`Strings::Kept`], with a literal in place of each input.
+pub fn with_inputs(
+    dialect: Dialect,
+    mut tree: Expr,
+    inputs: &[sql::Column],
+    values: &[sql::Value],
+) -> String {
+    let _ = visit_expressions_mut(&mut tree, |expr| {
+        if let Expr::Value(ValueWithSpan { value: Value::Placeholder(name), .. }) = expr
+            && let Some((input, value)) =
+                inputs.iter().zip(values).find(|pair| name.get(1..) == Some(&pair.0.name))
+        {
+            *expr = Expr::Identifier(Ident::new(typed_literal(dialect, value, &input.ty)));
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    tree.to_string()
+}
+
+fn typed_literal(dialect: Dialect, value: &sql::Value, ty: &sql::Type) -> String {
+    use sql::Type;
+    let literal = sql::script::literal(dialect, value, ty);
+    let name = match (dialect, ty) {
+        (Dialect::Sqlite, _) => None,
+        (_, Type::Date) => Some("DATE"),
+        (_, Type::Time) => Some("TIME"),
+        (Dialect::Mysql, Type::Timestamp { .. }) => Some("DATETIME"),
+        (Dialect::Mysql, _) => None,
+        (_, Type::Timestamp { zoned, .. }) => {
+            Some(if *zoned { "TIMESTAMPTZ" } else { "TIMESTAMP" })
+        }
+        (_, Type::Decimal { .. }) => Some("NUMERIC"),
+        (_, Type::Float { .. }) => Some("FLOAT"),
+        (_, Type::Int { max, .. }) => {
+            Some(if *max > i32::MAX.into() { "BIGINT" } else { "INTEGER" })
+        }
+        _ => None,
+    };
+    name.map_or_else(|| format!("({literal})"), |name| format!("CAST({literal} AS {name})"))
+}
+
+/// The SELECTs that a query's body joins by UNION and its kin, apart from those in brackets.
+pub fn selects(body: &SetExpr) -> Vec<&Select> {
+    match body {
+        SetExpr::Select(select) => vec![select],
+        SetExpr::SetOperation { left, right, .. } => [selects(left), selects(right)].concat(),
+        _ => Vec::new(),
+    }
 }

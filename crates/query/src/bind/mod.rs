@@ -50,6 +50,7 @@ pub struct Binder<'a> {
     next_source: usize,
     /// The text of each [`Expr::Part`].
     parts: Vec<String>,
+    last_was_nullable: bool,
 }
 
 /// A condition that is ready to be solved.
@@ -62,7 +63,15 @@ pub struct Goal {
 impl<'a> Binder<'a> {
     pub fn new(catalog: &'a Catalog<'a>) -> Self {
         let (scopes, common, parts) = Default::default();
-        Self { catalog, dialect: catalog.dialect, scopes, common, next_source: 1, parts }
+        Self {
+            catalog,
+            dialect: catalog.dialect,
+            scopes,
+            common,
+            next_source: 1,
+            parts,
+            last_was_nullable: false,
+        }
     }
 
     /// For the expressions of a table's definition, which read its row as the inputs.
@@ -87,9 +96,9 @@ impl<'a> Binder<'a> {
         Ok(finish(self.condition(expr)?.typed(Type::Bool), expr)?.expr)
     }
 
-    /// Whether a column may be NULL in the rows of a query's FROM clause.
-    pub fn may_be_null(&self, path: &[Ident]) -> bool {
-        self.find(path).is_ok_and(|name| name.is_some_and(|name| name.nullable))
+    /// Whether the last column that `expr` names may be NULL; `None` if a name is unknown.
+    pub fn last_column_may_be_null(mut self, expr: &ast::Expr) -> Option<bool> {
+        self.expr(expr).ok().map(|_| self.last_was_nullable)
     }
 
     /// The value that `expr` has once it is stored in a column of type `ty`.
@@ -162,8 +171,9 @@ impl<'a> Binder<'a> {
     }
 
     fn column(&mut self, path: &[Ident]) -> Bound {
-        if let Some(name) = self.find(path)? {
-            return Ok(name.value.clone());
+        if let Some(name) = self.find(path)?.cloned() {
+            self.last_was_nullable = name.nullable;
+            return Ok(name.value);
         }
         if let [word] = path {
             let aliases = &mut self.scope().aliases;
@@ -186,8 +196,8 @@ impl<'a> Binder<'a> {
         let name = placeholder.strip_prefix(':').unwrap_or(placeholder);
         let inputs = &self.catalog.tables[self.catalog.inputs].columns;
         let column = inputs.iter().position(|input| input.name == name);
-        let column = column
-            .ok_or_else(|| Fault::at(value.span(), format!("there is no input {placeholder}")))?;
+        let missing = Fault::at(value.span(), format!("there is no input {placeholder}"));
+        let column = column.ok_or(Fault { unsupported: inputs.is_empty(), ..missing })?;
         Ok(Expr::Column { source: INPUTS, column }.typed(inputs[column].ty.clone()))
     }
 

@@ -118,7 +118,7 @@ impl<D: Domain> Machine<D> {
                 rights = self.rows_of(&join.right);
                 right_matched = vec![D::FALSE; rights.len()];
             }
-            let mut left_matched = D::FALSE;
+            let (mut left_matched, start) = (D::FALSE, joined.len());
             for (right, right_matched) in rights.iter().zip(&mut right_matched) {
                 self.enter(right);
                 let both = self.domain.and(left.present, right.present);
@@ -132,8 +132,13 @@ impl<D: Domain> Machine<D> {
                     *right_matched = self.domain.or(*right_matched, present);
                 }
             }
-            if join.kind != JoinKind::Inner {
-                joined.extend(self.alone(left, left_matched, &join.right));
+            if join.kind != JoinKind::Inner
+                && let Some(alone) = self.alone(left, left_matched, &join.right)
+            {
+                match joined.get_mut(start) {
+                    Some(first) => self.share(first, &alone),
+                    None => joined.push(alone),
+                }
             }
         }
         if join.kind == JoinKind::Full {
@@ -141,6 +146,21 @@ impl<D: Domain> Machine<D> {
             joined.extend(pairs.filter_map(|(row, matched)| self.alone(row, matched, &join.left)));
         }
         joined
+    }
+
+    /// Lets a row with a partner stand for the same row without one too, since they are never both
+    /// present. A chain of outer joins would otherwise double the rows at each step.
+    fn share(&mut self, paired: &mut Binding<D>, alone: &Binding<D>) {
+        let null = self.null();
+        for (own, other) in paired.rows.iter_mut().zip(&alone.rows) {
+            if let (Some(row), None) = (&mut own.1, &other.1) {
+                *row = row
+                    .iter()
+                    .map(|value| self.domain.choose(paired.present, value, &null))
+                    .collect();
+            }
+        }
+        paired.present = self.domain.or(paired.present, alone.present);
     }
 
     fn alone(&self, row: &Binding<D>, matched: D::Bool, other: &From) -> Option<Binding<D>> {
