@@ -20,6 +20,7 @@ mod row;
 mod scope;
 pub mod solve;
 pub mod spec;
+mod summary;
 mod symbolic;
 mod text;
 mod workshop;

@@ -88,7 +88,16 @@ pub fn json(value: &impl Serialize) -> String {
 /// The first value of each query's first row: `None` if there is no row.
 pub(crate) type Answers = Vec<Option<Option<String>>>;
 
-impl Workshop<'_, '_> {
+impl<'a, 'i> Workshop<'a, 'i> {
+    pub fn new(
+        solver: &'a mut Solver<'i>,
+        engine: Option<&'a mut Engine>,
+        most_rows: usize,
+        seed: u64,
+    ) -> Self {
+        Self { solver, engine, most_rows, seed, notes: BTreeSet::new() }
+    }
+
     pub fn heading(&self, dialect: sql::Dialect) -> Heading {
         let engine = self.engine.as_ref().map(|engine| engine.product().to_owned());
         let notes = self.notes.iter().cloned().collect();

@@ -8,7 +8,7 @@ mod targets;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use report::{Status, Tally};
+use report::Status;
 use serde::Serialize;
 use sql::DataSet;
 use sqlparser::ast::Expr;
@@ -53,12 +53,6 @@ pub struct TargetReport {
     pub target: Target,
     #[serde(flatten)]
     pub outcome: Outcome,
-}
-
-impl QueryReport {
-    pub fn tally(&self) -> Tally {
-        self.targets.iter().map(|target| target.outcome.status).collect()
-    }
 }
 
 /// The statements of a file. A query that names what the schema lacks is an error.
