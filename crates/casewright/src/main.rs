@@ -20,6 +20,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Gen(Box<commands::generate::Arguments>),
+    /// Measure the tests that you have, and write those that are missing.
+    Cover(Box<commands::cover::Arguments>),
     Explain(commands::explain::Arguments),
     Merge(commands::merge::Arguments),
     Stale(commands::stale::Arguments),
@@ -38,6 +40,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Gen(arguments) => commands::generate::run(*arguments),
+        Command::Cover(arguments) => commands::cover::run(*arguments),
         Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Stale(arguments) => commands::stale::run(arguments),

@@ -123,6 +123,11 @@ impl Reporting {
         if !report.files.is_empty() || report.failures.len() > 1 {
             terminal::print(Summary { report, folder })?;
         }
+        if let Some(report::TestRun { command, failure: Some(why) }) = &report.run.test_run {
+            terminal::error(format_args!(
+                "`{command}` failed, so it may cover less than it should: {why}"
+            ));
+        }
         let tally = report.tally();
         let missed = self.fail_under.filter(|&floor| tally.percent() < floor);
         if let Some(floor) = missed {

@@ -44,8 +44,17 @@ pub fn run(mut command: Command, writable: &[&Path], timeout: Duration) -> Resul
 }
 
 /// Runs a tool such as a compiler, with only the limits on time and output.
-pub fn run_trusted(mut command: Command, timeout: Duration) -> Result<Output, Error> {
-    watch::watch(&mut command, timeout).map_err(|cause| Error::Run {
+pub fn run_trusted(command: Command, timeout: Duration) -> Result<Output, Error> {
+    run_until(command, timeout, &|| false)
+}
+
+/// As [`run_trusted`], but its time is also up once `stop` says so.
+pub fn run_until(
+    mut command: Command,
+    timeout: Duration,
+    stop: &dyn Fn() -> bool,
+) -> Result<Output, Error> {
+    watch::watch(&mut command, timeout, stop).map_err(|cause| Error::Run {
         program: command.get_program().to_string_lossy().into_owned(),
         cause,
     })

@@ -5,11 +5,18 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{OUTPUT_LIMIT, Output};
 
-pub fn watch(command: &mut Command, timeout: Duration) -> io::Result<Output> {
+/// How often the caller is asked whether to stop.
+const POLL: Duration = Duration::from_millis(100);
+
+pub fn watch(
+    command: &mut Command,
+    timeout: Duration,
+    stop: &dyn Fn() -> bool,
+) -> io::Result<Output> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut child = command.spawn()?;
     let group = child.id() as libc::pid_t;
@@ -22,7 +29,14 @@ pub fn watch(command: &mut Command, timeout: Duration) -> io::Result<Output> {
             await_end(group);
             ended.send(())
         });
-        let on_time = end.recv_timeout(timeout).is_ok();
+        let start = Instant::now();
+        let on_time = loop {
+            let left = timeout.saturating_sub(start.elapsed());
+            let has_ended = end.recv_timeout(left.min(POLL)).is_ok();
+            if has_ended || left <= POLL || stop() {
+                break has_ended;
+            }
+        };
         // SAFETY: the child is not reaped yet, so the group's id is still its own.
         unsafe { libc::killpg(group, libc::SIGKILL) };
         let status = child.wait()?;

@@ -27,6 +27,7 @@ mod validate;
 pub use commands::CompileCommands;
 pub use compile::compile;
 pub use dump::dump;
+pub use probes::standalone::{Log, Logged, Standalone, standalone};
 pub use probes::{PROBE_FILE_VARIABLE, PROBE_RUNTIME, probed, read_probes};
 pub use unit::{Claim, Compiled, Error, Stated, Unit};
 pub use validate::validate;

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 const CONFIRM_BASE: Duration = Duration::from_secs(1);
 const CONFIRM_PER_BYTE: Duration = Duration::from_micros(35);
 
+/// What assessing a suite and writing it and its report take.
+const WRITE_PER_BYTE: Duration = Duration::from_micros(2);
+
 pub struct Budget {
     end: Option<Instant>,
     state: Mutex<State>,
@@ -22,12 +25,13 @@ struct State {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Allowance {
     pub search_until: Option<Instant>,
-    run_until: Option<Instant>,
+    /// When compilers and suites are stopped.
+    pub confirm_until: Option<Instant>,
 }
 
 impl Allowance {
     pub fn run_is_over(self) -> bool {
-        self.run_until.is_some_and(|end| Instant::now() >= end)
+        self.confirm_until.is_some_and(|end| Instant::now() >= end)
     }
 }
 
@@ -55,6 +59,9 @@ impl Budget {
             true => to_confirm.clamp(share.mul_f64(0.2), share.mul_f64(0.65)),
             false => share.mul_f64(0.1),
         };
-        Allowance { search_until: Some(now + share - reserve), run_until: Some(end) }
+        Allowance {
+            search_until: Some(now + share - reserve),
+            confirm_until: Some(end - WRITE_PER_BYTE.mul_f64(bytes as f64).min(share / 20)),
+        }
     }
 }

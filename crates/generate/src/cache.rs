@@ -42,7 +42,8 @@ fn key(request: &Request, job: &Job) -> String {
     let program = env::current_exe().and_then(fs::metadata).and_then(|file| file.modified()).ok();
     let Request { goal, framework, time, total_time, confirm, export_proofs, .. } = request;
     let how = (program, goal, framework, time, total_time, confirm, export_proofs);
-    let what = (request.out.canonicalize().ok(), &job.name, &job.unit, &job.excluded);
+    let what =
+        (request.out.canonicalize().ok(), &job.name, &job.unit, &job.excluded, &job.existing);
     sha256(format!("{how:?}{what:?}"))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ir::{Coverage, Event, FunctionId, Proof};
+use report::Status;
 use suite::Block;
 
 use crate::assess::{Assessment, Evidence, Witness, assess};
@@ -22,6 +23,8 @@ pub struct Case {
 #[derive(Default)]
 pub struct Draft {
     pub cases: Vec<Case>,
+    /// The user's own test programs, by name. As tests, they are numbered after the cases.
+    pub existing: BTreeMap<String, Coverage>,
     pub proofs: Vec<Proof>,
     pub misses: BTreeMap<Event, String>,
     pub unconfirmed: Option<String>,
@@ -54,22 +57,44 @@ impl Draft {
         let witnesses = self.cases.iter().map(|case| Witness {
             coverage: &case.coverage,
             direct: subject.program.functions[case.entry].is_static,
+            existing: false,
         });
-        let tests = &witnesses.collect::<Vec<_>>();
+        let existing = self.existing.values().map(|coverage| Witness {
+            coverage,
+            direct: false,
+            existing: true,
+        });
+        let tests = &witnesses.chain(existing).collect::<Vec<_>>();
         let evidence = Evidence { tests, proofs: &self.proofs, misses: &self.misses };
-        assess(&subject.program, &subject.scope, evidence)
+        let mut assessment = assess(&subject.program, &subject.scope, evidence);
+        if !self.existing.is_empty() {
+            let evidence = Evidence { tests: &tests[self.cases.len()..], ..evidence };
+            let alone = assess(&subject.program, &subject.scope, evidence).obligations;
+            for (obligation, alone) in assessment.obligations.iter_mut().zip(alone) {
+                obligation.existing = [obligation.status, alone.status] == [Status::Covered; 2];
+            }
+        }
+        assessment
     }
 
     /// Names the new tests, and gives a comment to each that has none.
     pub fn name(&mut self, subject: &Subject, assessment: &Assessment) {
-        let entries: Vec<&str> = self.cases.iter().map(|case| subject.name(case.entry)).collect();
+        let mut entries: Vec<&str> =
+            self.cases.iter().map(|case| subject.name(case.entry)).collect();
+        entries.extend(self.existing.keys().map(String::as_str));
         let roles = Roles::new(assessment, &entries);
         let given: Vec<_> =
             self.cases.iter().map(|case| case.kept.then_some(case.block.name.as_str())).collect();
         let functions = subject.program.functions.iter().map(|function| &function.name);
         let symbols = functions.chain(subject.program.globals.iter().map(|global| &global.name));
         let taken = symbols.filter(|name| name.starts_with("test_")).cloned().collect();
-        let names = roles.names(&given, taken);
+        let mut names = roles.names(&given, taken);
+        names.extend(self.existing.keys().map(|program| {
+            format!(
+                "the tests in `{}`",
+                program.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_")
+            )
+        }));
         for (index, case) in self.cases.iter_mut().enumerate() {
             case.block.name.clone_from(&names[index]);
             if case.block.comment.is_empty() {

@@ -54,8 +54,9 @@ fn needs(subject: &Subject, entry: FunctionId, line: u32) -> Result<Option<Range
 fn tell(subject: &Subject, entry: FunctionId, found: &search::Explanation) -> Explanation {
     let program = &subject.program;
     let all = || found.first_pass.iter().chain(&found.added);
-    let witnesses: Vec<_> =
-        all().map(|it| Witness { coverage: &it.test.coverage, direct: false }).collect();
+    let witnesses: Vec<_> = all()
+        .map(|it| Witness { coverage: &it.test.coverage, direct: false, existing: false })
+        .collect();
     let assessed = |tests| {
         let evidence = Evidence { tests, proofs: &found.proofs, misses: &BTreeMap::new() };
         assess(program, &subject.scope, evidence)

@@ -45,7 +45,9 @@ type Outputs = Vec<(String, String)>;
 impl Task<'_> {
     pub fn run(&self) -> Result<Finished> {
         let Self { request, job, .. } = *self;
-        let old_suite = output::unsealed(&request.out.join(job.suite()))?;
+        let measure_only = job.existing.as_ref().is_some_and(|existing| existing.measure_only);
+        let old_suite =
+            if measure_only { None } else { output::unsealed(&request.out.join(job.suite()))? };
         let reusable = old_suite.as_deref().filter(|_| request.earlier != Earlier::Discard);
         if let Some(finished) = reusable.and_then(|suite| cache::fetch(request, job, suite)) {
             return Ok(finished);
@@ -64,9 +66,16 @@ impl Task<'_> {
         if subject.entries.is_empty() && !request.goal.functions.is_empty() {
             return Ok(Finished { report: None, defined });
         }
+        let is_as_measured = job.existing.as_ref().is_none_or(|it| it.sha256 == sha256(&source));
+        ensure!(is_as_measured, "it has changed since its tests were run");
+        if measure_only {
+            let report = self.report(&subject, &mut Draft::default(), &[], &mut Outputs::new());
+            let report = with_source(report::File { suite: String::new(), ..report }, &source);
+            return Ok(Finished { report: Some(report), defined });
+        }
 
         let writer = Writer::new(&subject.program);
-        let native = Native::new(job, &subject.program, &writer);
+        let native = Native::new(job, &subject.program, &writer, self.allowance.confirm_until);
         let style = self.style(&job.folder, request.framework)?;
         let state = kept::path(&request.out, &job.suite());
         let kept = old_suite.as_deref().and_then(|suite| Kept::load(&state, suite));
@@ -77,6 +86,12 @@ impl Task<'_> {
             (self.progress)("running earlier tests", 0.0);
             kept.carry((request, job), &subject, &native)
         });
+        // Earlier tests that there was no time to run must not be lost.
+        let is_unheard = old_suite.is_some() && carried.draft.cases.is_empty();
+        ensure!(
+            !(is_unheard && self.allowance.run_is_over()),
+            "--total-time ran out, so the earlier suite is left as it was"
+        );
         carried.findings.retain(|found| request.out.join(&found.reproducer).exists());
         if carried.draft.cases.iter().any(|case| case.failure.is_some()) {
             let report = report::File { outputs: old_outputs, ..self.changed(&subject, carried) };
@@ -164,6 +179,8 @@ impl Task<'_> {
             options.deadline = self.allowance.search_until;
             options.excluded.extend(settled);
             options.covered = draft.cases.iter().flat_map(|case| &case.coverage).cloned().collect();
+            let existing = self.job.existing.iter().flat_map(|it| it.coverage.values());
+            options.covered.extend(existing.flatten().cloned());
             search::generate(&subject.program, &options, control)
         };
         let draft = &mut carried.draft;
@@ -224,6 +241,10 @@ impl Task<'_> {
         outputs: &mut Outputs,
     ) -> report::File {
         let job = self.job;
+        if let Some(existing) = &job.existing {
+            draft.existing.clone_from(&existing.coverage);
+            draft.warnings.extend_from_slice(&existing.warnings);
+        }
         let mut assessment = draft.assess(subject);
         draft.name(subject, &assessment);
         let export = self.request.export_proofs;
@@ -242,6 +263,12 @@ impl Task<'_> {
             purpose: case.block.comment.clone(),
             failure: case.failure.clone(),
         });
+        let test_cases = test_cases.chain(draft.existing.keys().map(|program| report::TestCase {
+            name: program.clone(),
+            function: "main".into(),
+            purpose: vec!["One of the project's own test programs.".into()],
+            failure: None,
+        }));
         report::File {
             source: job.name.clone(),
             flags: job.unit.portable_flags(),

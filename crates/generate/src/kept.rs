@@ -72,7 +72,8 @@ pub fn path(out: &Path, suite: &Path) -> PathBuf {
 }
 
 fn goal(request: &Request, job: &Job) -> String {
-    sha256(format!("{:?}", (&request.goal, &job.unit.contracts)))
+    let topping_up = if job.existing.is_some() { " cover" } else { "" };
+    sha256(format!("{:?}{topping_up}", (&request.goal, &job.unit.contracts)))
 }
 
 fn effort(request: &Request) -> String {
@@ -214,6 +215,8 @@ impl Kept {
             case.block.comment.clear();
         }
         let may_settle = self.effort == effort(request)
+            // The user's own tests may cover less than they did.
+            && job.existing.is_none()
             && subject.entries.is_empty()
             && lost.iter().all(Option::is_some);
         if may_settle {

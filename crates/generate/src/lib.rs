@@ -7,6 +7,7 @@ pub mod assess;
 mod budget;
 mod cache;
 pub mod config;
+mod cover;
 mod draft;
 mod explain;
 mod file;
@@ -26,6 +27,7 @@ mod subject;
 mod suggest;
 pub mod tools;
 
+pub use cover::{Tests, cover};
 pub use explain::explain;
 pub use merge::merge;
 pub use request::*;

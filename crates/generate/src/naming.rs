@@ -57,7 +57,7 @@ pub struct Roles<'a> {
 impl<'a> Roles<'a> {
     pub fn new(assessment: &'a Assessment, entries: &'a [&'a str]) -> Self {
         let mut roles = vec![Vec::new(); entries.len()];
-        for obligation in &assessment.obligations {
+        for obligation in assessment.obligations.iter().filter(|o| !o.existing) {
             let role = Role {
                 obligation,
                 value: obligation.value,

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use ir::{Coverage, Program};
 use suite::{Block, Build, Confirmation, Probes, Repair, Verdict, Writer};
@@ -15,6 +16,7 @@ pub struct Native<'a> {
     job: &'a Job,
     program: &'a Program,
     writer: &'a Writer<'a>,
+    deadline: Option<Instant>,
     probed: OnceCell<Result<Vec<u8>, frontend::Error>>,
 }
 
@@ -29,8 +31,13 @@ pub struct Trial {
 }
 
 impl<'a> Native<'a> {
-    pub fn new(job: &'a Job, program: &'a Program, writer: &'a Writer<'a>) -> Self {
-        Self { job, program, writer, probed: OnceCell::new() }
+    pub fn new(
+        job: &'a Job,
+        program: &'a Program,
+        writer: &'a Writer<'a>,
+        deadline: Option<Instant>,
+    ) -> Self {
+        Self { job, program, writer, deadline, probed: OnceCell::new() }
     }
 
     pub fn run(&self, blocks: &[Block]) -> Trial {
@@ -43,6 +50,7 @@ impl<'a> Native<'a> {
             directory: if here { Path::new(".") } else { &unit.directory },
             flags: &unit.portable_flags(),
             linked: &linked,
+            deadline: self.deadline,
             probes: probed.as_ref().ok().map(|source| Probes {
                 source,
                 runtime: frontend::PROBE_RUNTIME,

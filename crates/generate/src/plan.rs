@@ -10,6 +10,7 @@ use frontend::{CompileCommands, Unit};
 use glob::Pattern;
 
 use crate::config::{Config, Justification};
+use crate::cover::Existing;
 use crate::naming::{Taken, unique};
 use crate::output::sha256;
 use crate::{Goal, Sources};
@@ -26,6 +27,8 @@ pub struct Job {
     pub bytes: u64,
     pub excluded: Vec<Pattern>,
     pub justifications: Vec<Justification>,
+    /// What the user's own tests cover, once `cover` has run them.
+    pub existing: Option<Existing>,
 }
 
 impl Job {
@@ -50,7 +53,7 @@ pub fn shown(path: &Path) -> String {
     relative.unwrap_or(path).display().to_string()
 }
 
-fn common_folder<'a>(files: impl Iterator<Item = &'a PathBuf> + Clone) -> &'a Path {
+pub fn common_folder<'a>(files: impl Iterator<Item = &'a PathBuf> + Clone) -> &'a Path {
     let mut above = files.clone().take(1).flat_map(|file| file.ancestors().skip(1));
     above
         .find(|folder| files.clone().all(|file| file.starts_with(folder)))
@@ -103,6 +106,7 @@ pub fn jobs(sources: &Sources, goal: &Goal) -> Result<Vec<Job>> {
             bytes: fs::metadata(path).map_or(0, |metadata| metadata.len()).max(1),
             excluded: config.excluded_functions(),
             justifications: config.justifications(path),
+            existing: None,
         });
     }
     jobs.sort_by_key(|job| Reverse(job.bytes));

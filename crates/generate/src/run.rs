@@ -38,7 +38,23 @@ pub(crate) fn pool(threads: Option<usize>) -> Result<ThreadPool> {
 /// Writes a suite for each source, and the report. A source that fails is listed in that.
 pub fn run(request: &Request, observer: Observer) -> Result<Report> {
     let jobs = plan::jobs(&request.sources, &request.goal)?;
-    let is_alone = jobs.len() == 1;
+    check_exports(request)?;
+    complete(request, jobs, Vec::new(), None, observer)
+}
+
+pub(crate) fn check_exports(request: &Request) -> Result<()> {
+    request.exports.iter().chain(&ALWAYS).try_for_each(|e| output::check_export(&request.out, e))
+}
+
+/// The rest of a run, once it has its jobs and the `failures` of the sources that got none.
+pub(crate) fn complete(
+    request: &Request,
+    jobs: Vec<Job>,
+    mut failures: Vec<Failure>,
+    test_run: Option<report::TestRun>,
+    observer: Observer,
+) -> Result<Report> {
+    let is_alone = jobs.len() + failures.len() == 1;
     let (jobs, shard) = match request.shard {
         Some((index, count)) => {
             let (jobs, shard) = plan::shard(jobs, index, count);
@@ -46,13 +62,8 @@ pub fn run(request: &Request, observer: Observer) -> Result<Report> {
         }
         None => (jobs, None),
     };
-    request
-        .exports
-        .iter()
-        .chain(&ALWAYS)
-        .try_for_each(|e| output::check_export(&request.out, e))?;
 
-    let (mut files, mut failures, mut defined) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut files, mut defined) = (Vec::new(), Vec::new());
     for (job, result) in run_all(request, &jobs, is_alone, observer)? {
         match result {
             Ok(finished) => {
@@ -77,6 +88,7 @@ pub fn run(request: &Request, observer: Observer) -> Result<Report> {
         framework: name_of(FRAMEWORKS, &request.framework),
         tools: if request.confirm { tools::versions() } else { Vec::new() },
         shard,
+        test_run,
         interrupted: observer.interrupted.load(Relaxed),
     };
     let report = Report::new(run, files, failures);

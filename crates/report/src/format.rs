@@ -36,6 +36,17 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     pub interrupted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_run: Option<TestRun>,
+}
+
+/// The user's own tests, which `cover` ran.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestRun {
+    pub command: String,
+    /// How the command ended if it failed, with the last lines of its output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,11 +70,11 @@ pub struct File {
     pub sha256: String,
     pub flags: Vec<String>,
     pub target: String,
-    /// Relative to the report, as are all files that a run writes.
+    /// Relative to the report, as are all files that a run writes. Empty if it only measured.
     pub suite: String,
     /// Every file that was written for this source.
     pub outputs: Vec<String>,
-    /// The length of `test_cases`.
+    /// How many tests the suite has. In `test_cases`, the user's own test programs follow them.
     pub tests: usize,
     /// Whether the suite was built and run, so that `covered` rests on its probes.
     pub confirmed: bool,
@@ -141,6 +152,9 @@ pub struct Obligation {
     /// Only a direct call of a static function reached it, so it may be dead code.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub direct_call_only: bool,
+    /// The user's own tests cover it, without any that were generated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub existing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -231,11 +245,14 @@ impl Report {
         self.files.iter().flat_map(|file| &file.obligations).map(|o| o.status).collect()
     }
 
-    /// Whether a kept test's result changed, a requirement is violated or a justification is stale.
+    /// Whether the user's tests failed, a kept test's result changed, a requirement is violated or
+    /// a justification is stale.
     pub fn has_failed_checks(&self) -> bool {
-        self.files
-            .iter()
-            .any(|file| !file.errors.is_empty() || file.requirements.iter().any(|r| r.violated))
+        self.run.test_run.as_ref().is_some_and(|run| run.failure.is_some())
+            || self
+                .files
+                .iter()
+                .any(|file| !file.errors.is_empty() || file.requirements.iter().any(|r| r.violated))
     }
 }
 

@@ -57,6 +57,14 @@ impl fmt::Display for Summary<'_> {
 impl Summary<'_> {
     fn headline(&self, out: &mut fmt::Formatter, file: &File) -> fmt::Result {
         let tally: Tally = file.obligations.iter().map(|o| o.status).collect();
+        if file.suite.is_empty() {
+            return writeln!(
+                out,
+                "{}: {} closed",
+                paint(HEADING, &file.source),
+                tally.percent_text()
+            );
+        }
         let failing = file.test_cases.iter().filter(|test| test.failure.is_some()).count();
         let state = match &file.unconfirmed {
             Some(reason) => paint(WARNING, format_args!("unconfirmed ({reason})")),
@@ -125,6 +133,16 @@ impl Summary<'_> {
             if tally.total() > 0 {
                 writeln!(out, "{kind:10} {:>6}  {tally}", tally.percent_text())?;
             }
+        }
+        if self.report.run.test_run.is_some() {
+            let share = |kind: Kind| {
+                let of_kind = self.obligations().filter(|(_, o)| o.kind == kind);
+                let existing: Vec<bool> = of_kind.map(|(_, o)| o.existing).collect();
+                let covered = existing.iter().filter(|&&existing| existing).count();
+                (!existing.is_empty()).then(|| format!("{kind} {covered} of {}", existing.len()))
+            };
+            let shares: Vec<_> = Kind::ALL.into_iter().filter_map(share).collect();
+            writeln!(out, "Your own tests cover: {}", shares.join(", "))?;
         }
         let masking = |o: &Obligation| {
             o.pair.is_some_and(|pair| pair.independence == logic::Independence::Masking)

@@ -63,6 +63,14 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
+    run_with(arguments, generate::run)
+}
+
+/// Lets `work` make the report that the arguments ask for, and concludes from it.
+pub fn run_with(
+    arguments: Arguments,
+    work: impl FnOnce(&Request, Observer) -> Result<report::Report>,
+) -> Result<Exit> {
     let request = Request {
         sources: arguments.compiling.sources(arguments.files),
         time: arguments.searching.time,
@@ -85,7 +93,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         let (bar, interrupted) = (Progress::start(), terminal::interruption()?);
         let progress =
             |source: &str, stage: &str, done| bar.show(format_args!("{source}: {stage}"), done);
-        generate::run(&request, Observer { interrupted, progress: &progress })?
+        work(&request, Observer { interrupted, progress: &progress })?
     };
     arguments.reporting.conclude(&report, &request.out)
 }

@@ -1,5 +1,6 @@
 //! One module a command. An error that a command returns is bad input.
 
+pub mod cover;
 pub mod doctor;
 pub mod explain;
 pub mod generate;

@@ -5,6 +5,7 @@ mod harness;
 mod servers;
 
 mod configuration;
+mod cover;
 mod explain;
 mod exports;
 mod findings;

@@ -5,7 +5,7 @@
 
 use std::process::Command;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::{Input, clang_failure};
 use crate::{Error, lex};
@@ -14,7 +14,19 @@ use crate::{Error, lex};
 const LOOP_PRAGMAS: &[&str] =
     &["GCC unroll", "GCC ivdep", "GCC novector", "clang loop", "unroll", "nounroll", "omp"];
 
-pub fn expand(input: &Input) -> Result<Vec<u8>, Error> {
+/// What becomes of the user's headers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Headers {
+    #[default]
+    Expanded,
+    /// They stay `#include` lines, so that their guards hold for a test that includes them too.
+    Included,
+}
+
+/// The macros that are defined at the end of a file.
+pub type Defined = FxHashSet<String>;
+
+pub fn expand(input: &Input, headers: Headers) -> Result<(Vec<u8>, Defined), Error> {
     let compiler = clang::compiler().map_err(|error| clang_failure(error, &input.path))?;
     let output = Command::new(&compiler)
         .args(&input.flags)
@@ -25,14 +37,18 @@ pub fn expand(input: &Input) -> Result<Vec<u8>, Error> {
     if !output.status.success() {
         return Err(Error::Compile(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
-    let mut filter = Filter::default();
+    let mut filter = Filter { headers, ..Filter::default() };
     output.stdout.split_inclusive(|&byte| byte == b'\n').for_each(|line| filter.line(line));
-    Ok(filter.text)
+    let defined = filter.macros.keys().map(|name| String::from_utf8_lossy(name).into_owned());
+    Ok((filter.text, defined.collect()))
 }
 
 #[derive(Default)]
 struct Filter<'a> {
     text: Vec<u8>,
+    headers: Headers,
+    /// How many braces are open. What is included within them may need probes.
+    braces: isize,
     /// Each macro that is defined, and whether it takes arguments.
     macros: FxHashMap<&'a [u8], bool>,
     /// How deep the current file is in those that are left out.
@@ -86,7 +102,8 @@ impl<'a> Filter<'a> {
         let has = |flag: &[u8]| flags.contains(&flag);
         if has(b"1") {
             // What the command line defines and includes, it will again.
-            let is_left_out = has(b"3") || name.starts_with(b"\"<");
+            let stays = self.headers == Headers::Included && self.braces == 0;
+            let is_left_out = stays || has(b"3") || name.starts_with(b"\"<");
             let include = self.include.take().filter(|_| is_left_out && self.hidden == 0);
             self.text.extend(include.unwrap_or_default());
             self.hidden += usize::from(self.hidden > 0 || is_left_out);
@@ -99,6 +116,8 @@ impl<'a> Filter<'a> {
     /// A macro's name that is left in expanded code, as by `#define x s.x`, must not expand again.
     fn code(&mut self, line: &[u8]) {
         let tokens: Vec<_> = lex::tokens(line).collect();
+        let count = |brace: &[u8]| tokens.iter().filter(|&&token| token == brace).count() as isize;
+        self.braces += count(b"{") - count(b"}");
         let expands = |&at: &usize| {
             let is_called = tokens.get(at + 1).is_none_or(|next| next == b"(");
             self.macros

@@ -4,6 +4,7 @@
 //! original, so a node's number finds it in both.
 
 mod expand;
+pub mod standalone;
 mod wrap;
 
 use ir::*;
@@ -11,6 +12,7 @@ use ir::*;
 use crate::compile::{Input, subject_options, with_deep_stack};
 use crate::read::Reader;
 use crate::{Error, Unit};
+use expand::{Defined, Headers};
 
 /// C text, to be compiled as a file of its own. It defines `void casewright_probe_flush(int tag)`,
 /// which appends the events since the last flush to the file named by [`PROBE_FILE_VARIABLE`].
@@ -28,6 +30,14 @@ fn key(program: &Program) -> u32 {
 /// The unit's source with probes, to stand in for the original under clang or GCC with the same
 /// flags. It is bytes, as literals may be in any code page. Link it with [`PROBE_RUNTIME`].
 pub fn probed(unit: &Unit, program: &Program) -> Result<Vec<u8>, Error> {
+    with_probes(unit, program, Headers::Expanded).map(|(text, _)| text)
+}
+
+fn with_probes(
+    unit: &Unit,
+    program: &Program,
+    headers: Headers,
+) -> Result<(Vec<u8>, Defined), Error> {
     with_deep_stack(|| {
         let (input, parsed) = Input::open(unit, unit.triple())?;
         let changed = |cause: String| Error::Invalid { path: input.path.clone(), cause };
@@ -40,7 +50,10 @@ pub fn probed(unit: &Unit, program: &Program) -> Result<Vec<u8>, Error> {
             return Err(changed("it has changed since it was read".into()));
         }
 
-        let text = expand::expand(&input)?;
+        let file = |id: FunctionId| program.functions[id].location.file;
+        let is_one_file = program.subjects().all(|id| program.files.ids().next() == Some(file(id)));
+        let headers = if is_one_file { headers } else { Headers::Expanded };
+        let (text, defined) = expand::expand(&input, headers)?;
         let parsed = input.parse_checked(&text)?;
         let mut subjects = std::mem::take(&mut original.definitions);
         subjects.retain(|(id, _)| found.functions[*id].provenance == Provenance::Subject);
@@ -66,7 +79,7 @@ pub fn probed(unit: &Unit, program: &Program) -> Result<Vec<u8>, Error> {
             }
             .function(&definition.marks);
         }
-        Ok(wrap::apply(&text, wraps))
+        Ok((wrap::apply(&text, wraps), defined))
     })
 }
 

@@ -11,10 +11,12 @@ use crate::obligations::{Decided, Marks, Switched};
 
 /// As `runtime.c` defines them.
 const DECLARATIONS: &str = "\
+#ifndef CASEWRIGHT_RUNTIME
 void casewright_probe_hit(unsigned long, int, unsigned long);
 int casewright_probe_branch(unsigned long, unsigned long, unsigned char *, int);
 void casewright_probe_begin(unsigned char *, int);
 void casewright_probe_vector(unsigned long, unsigned long, const unsigned char *, int);
+#endif
 ";
 
 /// What clang's `stdatomic.h` expands to, in GCC's terms.

@@ -47,6 +47,8 @@ pub struct Witness<'a> {
     pub coverage: &'a Coverage,
     /// The test calls a static function, which the program's real callers cannot.
     pub direct: bool,
+    /// It is one of the user's own, which are cited ahead of generated ones.
+    pub existing: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +82,7 @@ struct Assessor<'a> {
 
 pub fn assess(program: &Program, scope: &Scope, evidence: Evidence) -> Assessment {
     let mut order: Vec<usize> = (0..evidence.tests.len()).collect();
-    order.sort_by_key(|&test| evidence.tests[test].direct);
+    order.sort_by_key(|&test| (evidence.tests[test].direct, !evidence.tests[test].existing));
     let mut shown = Shown::default();
     for test in order {
         for event in evidence.tests[test].coverage {
@@ -131,6 +133,7 @@ impl Assessor<'_> {
             pair: None,
             proofs: Vec::new(),
             direct_call_only: false,
+            existing: false,
         }
     }
 

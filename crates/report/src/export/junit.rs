@@ -20,7 +20,7 @@ pub fn render(report: &Report) -> String {
 
 fn cases(file: &File) -> Vec<Case> {
     let not_run = || file.unconfirmed.clone().map(|reason| (SKIPPED, reason));
-    let tests = file.test_cases.iter().map(|test| {
+    let tests = file.test_cases.iter().take(file.tests).map(|test| {
         (test.name.clone(), test.failure.clone().map(|why| (FAILURE, why)).or_else(not_run))
     });
     let requirements = file.requirements.iter().map(|requirement| {

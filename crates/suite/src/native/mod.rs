@@ -6,6 +6,7 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use trial::Trial;
 
@@ -21,6 +22,19 @@ pub struct Build<'a> {
     pub flags: &'a [String],
     pub linked: &'a [PathBuf],
     pub probes: Option<Probes<'a>>,
+    /// A build that has not run by then is left out.
+    pub deadline: Option<Instant>,
+}
+
+impl Build<'_> {
+    /// How long a step may take that needs at most `ceiling`. An error once the deadline has come.
+    fn time_for(&self, ceiling: Duration) -> Result<Duration, String> {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        match left {
+            Some(Duration::ZERO) => Err("time ran out".into()),
+            left => Ok(left.map_or(ceiling, |left| left.min(ceiling))),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::toolchain::{Mode, Toolchain};
 use super::trial::{PROGRAM, SUITE};
-use super::{Failure, Verdict};
+use super::{Build, Failure, Verdict};
 use crate::file::{HANG_SECONDS, Layout};
 
 const PROBE_FILE: &str = "probes";
@@ -20,6 +20,7 @@ const RUN_TIME: Duration = Duration::from_secs(300);
 const SIGPROF: i32 = 27;
 
 pub struct Runs<'a> {
+    pub build: &'a Build<'a>,
     pub toolchain: &'a Toolchain,
     pub folder: &'a Path,
     pub layout: &'a Layout,
@@ -31,7 +32,12 @@ impl Runs<'_> {
     pub fn verdicts(&self) -> Result<Vec<Verdict>, String> {
         let mut verdicts: Vec<Verdict> = Vec::new();
         while verdicts.len() < self.layout.lines.len() {
-            let output = self.run_from(verdicts.len()).map_err(|cause| cause.to_string())?;
+            let time = self.build.time_for(RUN_TIME)?;
+            let output = self.run_from(verdicts.len(), time).map_err(|cause| cause.to_string())?;
+            if output.status.is_none() {
+                // A test that the deadline stopped has not hung.
+                self.build.time_for(RUN_TIME)?;
+            }
             let printed = String::from_utf8_lossy(&output.stdout);
             let tests: Vec<&str> = printed.split("\n#start ").skip(1).collect();
             if tests.is_empty() {
@@ -63,7 +69,7 @@ impl Runs<'_> {
         Verdict::Broke(format!("{cause} ({})", self.toolchain.name))
     }
 
-    fn run_from(&self, first: usize) -> Result<confine::Output, confine::Error> {
+    fn run_from(&self, first: usize, time: Duration) -> Result<confine::Output, confine::Error> {
         let program = self.folder.join(PROGRAM);
         let mut command = match &self.toolchain.mode {
             Mode::Emulated(emulator) => Command::new(emulator),
@@ -75,7 +81,7 @@ impl Runs<'_> {
         command.arg(first.to_string()).current_dir(self.folder).env_clear();
         command.env("ASAN_OPTIONS", "detect_leaks=0:symbolize=0:print_legend=0");
         command.envs(self.probe_variable.map(|variable| (variable, self.folder.join(PROBE_FILE))));
-        confine::run(command, &[self.folder], RUN_TIME)
+        confine::run(command, &[self.folder], time)
     }
 
     fn failure(&self, printed: &str) -> Option<Failure> {

@@ -46,6 +46,7 @@ impl Trial<'_> {
                 if !matches!(self.toolchain.mode, Mode::SyntaxOnly) {
                     let probe_variable = probes.map(|probes| probes.variable);
                     let runs = run::Runs {
+                        build: self.build,
                         toolchain: self.toolchain,
                         folder: scratch.path(),
                         layout: &layout,
@@ -112,8 +113,10 @@ impl Trial<'_> {
         let layout = self.writer.lay_out(&blocks, &style, Harness::Confirming(order));
         command.arg(write(SUITE, layout.text.as_bytes())?).args(self.build.linked);
         command.args(["-lm", "-o"]).arg(folder.join(PROGRAM));
-        let output =
-            confine::run_trusted(command, BUILD_TIME).map_err(|cause| cause.to_string())?;
+        let output = confine::run_trusted(command, self.build.time_for(BUILD_TIME)?)
+            .map_err(|cause| cause.to_string())?;
+        // A compiler that was stopped has not blamed anything, and would be no faster next time.
+        output.status.ok_or("time ran out")?;
         let errors =
             (!output.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned());
         Ok((layout, errors))
