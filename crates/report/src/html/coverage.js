@@ -22,7 +22,6 @@ const gather = (name) => files.flatMap((owner) =>
 
 const [obligations, functions, decisions, tests, proofs, findings, requirements] =
   ["obligations", "functions", "decisions", "test_cases", "proofs", "findings", "requirements"].map(gather);
-const gaps = ["open", "justified", "infeasible"].flatMap((s) => obligations.filter((o) => o.status === s));
 files.forEach((file, number) => {
   const byFunction = grouped(file.obligations, (o) => o.function);
   for (const each of file.functions) each.obligations = byFunction.get(each.name) ?? [];
@@ -284,13 +283,9 @@ const evidence = () => [
   ])))),
 ];
 
-/** A tab for `items`, which is left out if there are none. */
-const tab = (title, items, texts, draw) =>
-  ({ title: items.length > 0 && title, count: items.length, draw: () => draw(filtered(items, texts)) });
-
 start(files.length === 1 ? files[0].source : count(files.length, "file"), {
   summary: { title: "Summary", draw: summary },
-  gaps: tab("Gaps", gaps, obligationTexts, obligationTable),
+  gaps: tab("Gaps", gapsAmong(obligations), obligationTexts, obligationTable),
   findings: tab("Findings", findings, (f) => [f.kind, f.message, f.file, f.function],
     (some) => table(["Kind", "Place", "What happens", "Reproducer"], some, findingRow)),
   requirements: tab("Requirements", requirements, (r) => [r.id, r.function, r.text],

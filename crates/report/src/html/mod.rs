@@ -15,8 +15,13 @@ pub fn render(report: &Report) -> String {
     page(report, &views)
 }
 
+/// `report` is what `db solve` or `db cover` writes as JSON.
+pub fn render_sql(report: &impl Serialize) -> String {
+    page(report, &[include_str!("sql.js")])
+}
+
 /// A page whose `scripts` find `data` in `report`, and build on the parts in `page.js`.
-pub fn page(data: &impl Serialize, scripts: &[&str]) -> String {
+fn page(data: &impl Serialize, scripts: &[&str]) -> String {
     // Without a `<`, no text of the user's can end the element that holds it.
     let data = serde_json::to_string(data).expect("every key is a string").replace('<', "\\u003c");
     let (style, parts) = (include_str!("page.css"), include_str!("page.js"));

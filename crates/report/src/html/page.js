@@ -88,6 +88,8 @@ function tally(obligations) {
 /** It rounds down, so that only no gap at all reads as 100. */
 const percent = ({ open, total }) => `${open ? Math.floor((1000 * (total - open)) / total) / 10 : 100}%`;
 const worst = (states) => STATUSES.findLast((status) => states.includes(status));
+const gapsAmong = (obligations) =>
+  STATUSES.slice(1).reverse().flatMap((status) => obligations.filter((o) => o.status === status));
 const present = (counts) => STATUSES.filter((status) => counts[status]);
 const inWords = (counts) => present(counts).map((s) => `${figure(counts[s])} ${s}`).join(", ");
 
@@ -100,6 +102,10 @@ const score = (title, counts) => card(
   bar(counts),
   quiet(inWords(counts)),
 );
+
+/** A tab for `items`, which is left out if there are none. */
+const tab = (title, items, texts, draw) =>
+  ({ title: items.length > 0 && title, count: items.length, draw: () => draw(filtered(items, texts)) });
 
 /**
  * Shows the view that the address names. `views` maps a name to `draw`, which takes the numbers
