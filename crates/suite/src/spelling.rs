@@ -1,6 +1,6 @@
 //! Types and functions by the names that are valid after the source's last line.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ir::*;
 
@@ -182,6 +182,31 @@ pub fn taken_names(program: &Program) -> HashSet<String> {
     taken
 }
 
+/// The fields, parameters and globals that may point to each stand-in, which serves a whole type.
+fn holders(program: &Program) -> HashMap<FunctionId, BTreeSet<&str>> {
+    let fields = program.types.iter().flat_map(|ty| match &ty.kind {
+        TypeKind::Record { fields, .. } => &fields[..],
+        _ => &[],
+    });
+    let parameters = program.subjects().flat_map(|id| {
+        let names = program.functions[id].parameters.iter().map(|parameter| &parameter.name);
+        names.zip(program.signature(id).parameters.iter().copied())
+    });
+    let globals = program.globals.iter().filter(|global| global.storage != Storage::Hidden);
+    let named = fields
+        .map(|field| (&field.name, field.ty))
+        .chain(parameters)
+        .chain(globals.map(|global| (&global.name, global.ty)));
+    let stand_in = |ty: TypeId| program.types[program.types[ty].pointee()?].signature()?.stand_in;
+    let mut holders = HashMap::<_, BTreeSet<_>>::new();
+    for (name, ty) in named.filter(|(name, _)| text::identifiers(name).eq([name.as_str()])) {
+        if let Some(id) = stand_in(ty) {
+            holders.entry(id).or_default().insert(name.as_str());
+        }
+    }
+    holders
+}
+
 /// What follows `stub_` and `expect_` for each function that the suite may replace.
 pub fn stub_names(program: &Program) -> HashMap<FunctionId, String> {
     let replaced = program.functions.entries().filter(|(_, function)| {
@@ -194,10 +219,13 @@ pub fn stub_names(program: &Program) -> HashMap<FunctionId, String> {
     }
     let mut replaced: Vec<_> = replaced.collect();
     replaced.sort_by_key(|(_, function)| function.provenance == Provenance::Synthetic);
-    let mut names = HashMap::new();
+    let (mut names, holders) = (HashMap::new(), holders(program));
     for (id, function) in replaced {
         let wanted = match function.provenance {
-            Provenance::Synthetic => text::identifier(&function.name, "callback"),
+            Provenance::Synthetic => match holders.get(&id).filter(|names| names.len() <= 2) {
+                Some(names) => Vec::from_iter(names.iter().copied()).join("_or_"),
+                None => text::identifier(&function.name, "callback"),
+            },
             _ => function.name.clone(),
         };
         let name = text::unique(&wanted, |name| taken.contains(name));

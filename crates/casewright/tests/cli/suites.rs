@@ -150,3 +150,16 @@ fn linked_files_reach_the_same_stubs() {
     project.run(project.path("suite"), "").exits(0);
     assert_eq!(project.read("kept"), "text");
 }
+
+#[test]
+fn stand_ins_are_named_for_what_holds_them_and_a_main_may_have_no_return() {
+    let source = "struct port { int (*send)(char); };\nint seen;\n\
+                  int ping(struct port *port, long (*now)(void)) { return port->send(1) && now() > 5; }\n\
+                  int main(void) { seen = 1; }\n";
+    let project = Project::new(&[("ping.c", source)]);
+    project.casewright("gen ping.c --out out").exits(0);
+    is_complete(&project, "ping", &[]);
+    let suite = project.read("out/test_ping.c");
+    assert!(suite.contains("stub_send") && suite.contains("stub_now"), "{suite}");
+    assert!(!suite.lines().any(|line| line.contains("CHECK") && line.contains("main(")), "{suite}");
+}

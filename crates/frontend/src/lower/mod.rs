@@ -101,12 +101,8 @@ impl Lowering<'_> {
         let definition = self.definition;
         definition.prologue.iter().for_each(|step| self.discard(step));
         self.stmt(&definition.root);
-        let is_main = self.linker.program.functions[id].name == "main";
-        let value = self.linker.types[result]
-            .scalar()
-            .filter(|_| is_main)
-            .map(|scalar| self.word(scalar, 0));
-        self.emit(Inst::Return { value });
+        // Not even `main` returns zero here: a suite calls it under another name.
+        self.emit(Inst::Return { value: None });
         self.guard_uninitialised(arguments);
     }
 
