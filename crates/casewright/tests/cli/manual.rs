@@ -6,8 +6,14 @@ use std::path::Path;
 
 use crate::harness::{CASEWRIGHT, Project, Ran, repository};
 
-const PAGES: [&str; 5] =
-    ["README.md", "docs/gen.md", "docs/configuration.md", "docs/mcdc.md", "docs/ci.md"];
+const PAGES: [&str; 6] = [
+    "README.md",
+    "docs/gen.md",
+    "docs/cover.md",
+    "docs/configuration.md",
+    "docs/mcdc.md",
+    "docs/ci.md",
+];
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))

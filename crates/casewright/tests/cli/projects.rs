@@ -109,3 +109,14 @@ fn the_total_time_ends_a_search_that_could_go_on() {
     project.casewright("gen lock.c --time 1h --total-time 3s --no-confirm").exits(0);
     assert_eq!(project.report()["cut_short"], true);
 }
+
+#[test]
+fn the_total_time_stops_a_compiler_that_would_never_end() {
+    let gcc = "#!/bin/sh\n[ \"$1\" = --version ] || exec sleep 1d\n";
+    let project =
+        Project::new(&[("one.c", "int one(int x) { return x ? 1 : 2; }\n"), ("gcc", gcc)]);
+    project.run("chmod", "+x gcc").exits(0);
+    let script = format!("PATH=$PWD:$PATH exec '{CASEWRIGHT}' gen one.c --total-time 8s");
+    project.run("sh", &format!("-c \"{script}\"")).exits(0).says("time ran out");
+    project.build_and_run("casewright-out/test_one.c").exits(0);
+}

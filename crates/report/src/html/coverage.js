@@ -46,12 +46,13 @@ const testLinks = (file, numbers = []) => joined(numbers.map((number) =>
 const demand = ({ kind, text, value }) =>
   [kind === "mcdc" ? "pair for " : "", code(text), value == null ? "" : ` ${value}`];
 
-function evidenceFor({ owner, reason, tests = [], hits, proofs = [], direct_call_only: direct }) {
+function evidenceFor({ owner, reason, tests = [], hits, proofs = [], direct_call_only: direct, existing }) {
   return [
     reason && h("div", {}, prose(reason)),
     testLinks(owner, tests),
     tests.length > 0 && hits > tests.length && ` and ${hits - tests.length} more`,
     joined(proofs.map((number) => link(["proof", owner.number, number], `proof ${number + 1}`))),
+    existing && quiet("Covered by the project's own tests."),
     direct && quiet("Reached only by a direct call of a static function."),
   ];
 }
@@ -219,7 +220,7 @@ function testCard({ owner, number, name, function: called, purpose, failure }) {
   const body = owner.listing.tests[number];
   return card(
     h("h3", {}, testLinks(owner, [number])),
-    quiet(called && `Calls ${called}. `, owner.suite && ["In ", beside(owner.suite)]),
+    quiet(called && `Calls ${called}. `, number < owner.tests && ["In ", beside(owner.suite)]),
     failure && notice("error", `The result of ${name} has changed: ${failure}`),
     purpose.map((line) => h("p", {}, prose(line))),
     body && snippet(body));
