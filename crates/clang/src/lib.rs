@@ -3,6 +3,7 @@
 //! This crate knows nothing of what its users make of a syntax tree. Any thread may parse; a
 //! parsed file stays on the thread that parsed it.
 
+mod cpp;
 mod cursor;
 mod library;
 mod location;
@@ -11,6 +12,7 @@ mod types;
 
 /// The `CXCursor_*`, `CXType_*` and operator constants.
 pub use clang_sys as sys;
+pub use cpp::Token;
 pub use cursor::{Cursor, Number};
 pub use library::{compiler, own_headers};
 pub use location::{File, Location, Position};

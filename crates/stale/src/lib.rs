@@ -1,20 +1,29 @@
 //! Two revisions of a C++ project in, a verdict on each GoogleTest test out.
 //!
 //! This crate knows nothing of the command line, or of the IR and the search that serve C.
+//! [`compare`] holds the stages in order.
 
+mod build;
+mod cache;
 mod category;
+mod code;
+mod compare;
+mod conclude;
+mod copy;
+mod diff;
+mod git;
 mod model;
+mod names;
 mod request;
+mod rules;
+mod run;
+mod sides;
+mod study;
 mod text;
+mod unrun;
+mod witness;
 
 pub use category::{Category, Verdict};
+pub use compare::compare;
 pub use model::*;
 pub use request::{Mode, Request, Revisions};
-
-/// Compares the revisions. `progress` is told of each stage, and of the fraction that is done.
-pub fn compare(
-    _request: &Request,
-    _progress: &(dyn Fn(&str, f64) + Sync),
-) -> anyhow::Result<Report> {
-    anyhow::bail!("this build cannot compare revisions")
-}

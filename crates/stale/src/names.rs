@@ -1,0 +1,155 @@
+//! Taking apart the names of functions and types, as a demangler or clang spells them.
+
+/// `result scope::name<arguments>(parameters) const`
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Name {
+    /// With its template arguments, and without anonymous namespaces.
+    pub scope: String,
+    pub name: String,
+    /// The function's own template arguments with their brackets, or empty.
+    pub template_arguments: String,
+    pub parameters: Vec<String>,
+}
+
+impl Name {
+    pub fn parse(demangled: &str) -> Self {
+        let text = spellable(demangled).replace("[abi:cxx11]", "");
+        let (head, parameters) =
+            match text.rfind(')').and_then(|end| Some((opening(&text, end)?, end))) {
+                Some((start, end)) => (&text[..start], split(&text[start + 1..end], ",")),
+                None => (text.as_str(), Vec::new()),
+            };
+        let is_operator = |&at: &usize| {
+            let (before, after) = (&head[..at], &head[at + "operator".len()..]);
+            !before.ends_with(is_word) && !after.starts_with(is_word) && !after.contains(")::")
+        };
+        let operator = head.rmatch_indices("operator").map(|(at, _)| at).find(is_operator);
+        let (path, operator) = head.split_at(operator.unwrap_or(head.len()));
+        // A template's result type comes first. A local name's scope may hold ` const`.
+        let path = path.replace(") const::", ")::");
+        let path =
+            if path.ends_with(' ') { "" } else { split(&path, " ").pop().unwrap_or_default() };
+        let mut parts = split(path, "::");
+        let last = if operator.is_empty() { parts.pop().unwrap_or_default() } else { "" };
+        let (name, template_arguments) = last.split_at(last.find('<').unwrap_or(last.len()));
+        Self {
+            scope: parts.join("::"),
+            name: format!("{name}{operator}"),
+            template_arguments: template_arguments.to_owned(),
+            parameters: parameters.into_iter().map(str::to_owned).collect(),
+        }
+    }
+
+    /// It is a lambda, or a method of a class inside a function.
+    pub fn is_local(&self) -> bool {
+        without_arguments(&self.scope).contains(['(', '$', '\''])
+    }
+}
+
+pub fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+pub fn spellable(name: &str) -> String {
+    name.replace("(anonymous namespace)::", "")
+}
+
+pub fn qualified(scope: &str, name: &str) -> String {
+    if scope.is_empty() { name.to_owned() } else { format!("{scope}::{name}") }
+}
+
+pub fn unqualified(name: &str) -> &str {
+    split(name, "::").pop().unwrap_or(name)
+}
+
+fn opening(text: &str, closing: usize) -> Option<usize> {
+    let mut depth = 0;
+    text.as_bytes()[..=closing].iter().rposition(|&byte| {
+        depth += i32::from(byte == b')') - i32::from(byte == b'(');
+        depth == 0
+    })
+}
+
+/// The trimmed, non-empty parts of `text` between separators that are outside all brackets.
+pub fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (at, character) in text.char_indices() {
+        depth += i32::from("<([".contains(character)) - i32::from(">)]".contains(character));
+        if depth == 0 && at >= start && text[at..].starts_with(separator) {
+            parts.push(&text[start..at]);
+            start = at + separator.len();
+        }
+    }
+    parts.push(&text[start..]);
+    parts.into_iter().map(str::trim).filter(|part| !part.is_empty()).collect()
+}
+
+/// `a::Queue<int>::Node` as `a::Queue::Node`.
+pub fn without_arguments(name: &str) -> String {
+    let mut depth = 0;
+    let outside = |&character: &char| {
+        depth += i32::from(character == '<');
+        let kept = depth == 0;
+        depth -= i32::from(character == '>' && depth > 0);
+        kept
+    };
+    name.chars().filter(outside).collect()
+}
+
+/// The template arguments at the end of a type.
+pub fn arguments(name: &str) -> Vec<&str> {
+    let last = unqualified(name);
+    let inner = last.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>'));
+    inner.map(|inner| split(inner, ",")).unwrap_or_default()
+}
+
+/// A type without a reference, and without `const` at its top.
+pub fn decayed(spelled: &str) -> &str {
+    let value = spelled.trim_end_matches(['&', ' ']);
+    let value =
+        value.strip_suffix("const").filter(|rest| !rest.ends_with(is_word)).unwrap_or(value).trim();
+    if value.ends_with(['*', ')']) { value } else { value.strip_prefix("const ").unwrap_or(value) }
+}
+
+/// `text` with each whole word replaced by what `replace` gives for it, if anything.
+pub fn replace_words<'a>(text: &str, replace: impl Fn(&str) -> Option<&'a str>) -> String {
+    let piece = |piece: &str| {
+        let word = piece.trim_end_matches(|character| !is_word(character));
+        format!("{}{}", replace(word).unwrap_or(word), &piece[word.len()..])
+    };
+    text.split_inclusive(|character| !is_word(character)).map(piece).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn demangled_names_come_apart() {
+        for (whole, scope, name, parameters) in [
+            ("crc32", "", "crc32", 0),
+            ("(anonymous namespace)::Sum(int, char const*)", "", "Sum", 2),
+            (
+                "Queue<int>* Queue<int>::Map<int (*)(int)>(int (*)(int)) const",
+                "Queue<int>",
+                "Map",
+                1,
+            ),
+            (
+                "a::B<std::pair<int, int>>::operator<(a::B<int> const&)",
+                "a::B<std::pair<int, int>>",
+                "operator<",
+                1,
+            ),
+            ("Run(int)::$_0::operator()(int) const", "Run(int)::$_0", "operator()", 1),
+            ("Flag::operator bool() const", "Flag", "operator bool", 0),
+            ("Text::name[abi:cxx11]() const", "Text", "name", 0),
+        ] {
+            let parsed = Name::parse(whole);
+            assert_eq!(
+                (&*parsed.scope, &*parsed.name, parsed.parameters.len()),
+                (scope, name, parameters)
+            );
+        }
+    }
+}
