@@ -70,9 +70,12 @@ impl Compiling {
 #[derive(Args)]
 #[command(next_help_heading = "Searching")]
 pub struct Searching {
-    /// What to cover; mcdc includes branch, and branch includes statement
+    /// What to cover; branch includes statement, and the others include branch
     #[arg(long, default_value = "mcdc", value_parser = one_of(CRITERIA))]
     criterion: Criterion,
+    /// How often a path may go round each loop, for --criterion path
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(..=100))]
+    loop_bound: u32,
     /// Treat directly nested ifs as one decision, and hold skipped conditions fixed
     #[arg(long)]
     nested: bool,
@@ -92,8 +95,10 @@ pub struct Searching {
 
 impl Searching {
     pub fn goal(self, functions: Vec<String>) -> generate::Goal {
-        let Self { criterion, nested, unique_cause, strategy: strategies, seed, .. } = self;
-        generate::Goal { functions, criterion, nested, unique_cause, strategies, seed }
+        let Self {
+            criterion, loop_bound, nested, unique_cause, strategy: strategies, seed, ..
+        } = self;
+        generate::Goal { functions, criterion, loop_bound, nested, unique_cause, strategies, seed }
     }
 }
 

@@ -37,6 +37,8 @@ fn is_in_view(file: &File, justification: &Justification, goal: &Goal) -> bool {
         Kind::Statement => true,
         Kind::Branch => goal.criterion != Criterion::Statement,
         Kind::Mcdc => goal.criterion == Criterion::Mcdc,
+        Kind::DefUse => goal.criterion == Criterion::DefUse,
+        Kind::Path => goal.criterion == Criterion::Path,
     };
     let has_function =
         file.functions.iter().any(|function| function.name == justification.function);

@@ -192,7 +192,8 @@ impl Kept {
             let findings = self.findings(subject, &unchanged);
             return Carried { draft, findings, settled: Vec::new() };
         }
-        if self.goal != goal(request, job) {
+        // A native run does not show which def-use pairs or paths a test covers.
+        if self.goal != goal(request, job) || subject.program.derived_cases > 0 {
             carried.draft.warnings = draft.warnings;
             return carried;
         }

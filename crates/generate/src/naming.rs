@@ -79,8 +79,8 @@ impl<'a> Roles<'a> {
         }
         for (roles, entry) in roles.iter_mut().zip(entries) {
             roles.sort_by_key(|Role { obligation, supply, .. }| {
-                let rank =
-                    [Kind::Branch, Kind::Mcdc, Kind::Statement].map(|k| k != obligation.kind);
+                let rank = [Kind::Path, Kind::Branch, Kind::Mcdc, Kind::DefUse]
+                    .map(|k| k != obligation.kind);
                 let place = Reverse((obligation.line, obligation.column));
                 (*supply, rank, obligation.function != *entry, place)
             });
@@ -132,6 +132,10 @@ impl<'a> Roles<'a> {
         let text = shorten(&role.obligation.text, 70);
         let mut sentence = match role.value {
             Some(value) => format!("`{text}` is {value}"),
+            None if role.obligation.kind == Kind::DefUse => format!("Carries {text}"),
+            None if role.obligation.kind == Kind::Path => {
+                format!("Takes the path `{}`", role.obligation.text)
+            }
             None => format!("Reaches `{text}`"),
         };
         if role.obligation.function != self.entries[test] {

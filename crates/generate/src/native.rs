@@ -106,6 +106,12 @@ impl<'a> Native<'a> {
             }
             if let Some(native) = &mut trial.coverage {
                 let expected = mem::replace(&mut case.coverage, mem::take(&mut native[index]));
+                // Probes do not see def-use pairs and paths, which count if all else is as expected.
+                let (derived, probed): (Coverage, Coverage) =
+                    expected.iter().cloned().partition(|event| self.program.is_derived(event));
+                if probed.is_subset(&case.coverage) {
+                    case.coverage.extend(derived);
+                }
                 lose(&expected - &case.coverage, "a test reaches it in the VM, but not natively");
             }
             draft.cases.push(case);

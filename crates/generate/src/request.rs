@@ -15,6 +15,8 @@ pub const CRITERIA: Names<Criterion> = &[
     ("statement", Criterion::Statement),
     ("branch", Criterion::Branch),
     ("mcdc", Criterion::Mcdc),
+    ("def-use", Criterion::DefUse),
+    ("path", Criterion::Path),
 ];
 
 pub const FRAMEWORKS: Names<Framework> =
@@ -58,6 +60,8 @@ pub struct Goal {
     /// Empty for every function.
     pub functions: Vec<String>,
     pub criterion: Criterion,
+    /// How often a path may go round a loop.
+    pub loop_bound: u32,
     pub nested: bool,
     pub unique_cause: bool,
     pub strategies: Vec<Strategy>,

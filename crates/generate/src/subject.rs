@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Error, Result, bail};
-use ir::{FunctionId, Program};
+use ir::{Criterion, FunctionId, Program};
 use rustc_hash::FxHashMap;
 
 use crate::assess::Scope;
@@ -35,7 +35,7 @@ pub fn check_functions(wanted: &[String], defined: &[String]) -> Result<()> {
 
 impl Subject {
     pub fn compile(job: &Job, goal: &Goal) -> Result<Self> {
-        let frontend::Compiled { program, dependencies } =
+        let frontend::Compiled { mut program, dependencies } =
             frontend::compile(&job.unit).map_err(Error::msg)?;
         let name = |id: FunctionId| &program.functions[id].name;
         let entries: Vec<_> =
@@ -44,12 +44,22 @@ impl Subject {
             !entries.contains(id) && job.excluded.iter().any(|pattern| pattern.matches(name(*id)))
         };
         let excluded: Vec<_> = program.subjects().filter(is_excluded).collect();
-        let scope = Scope {
+        let mut scope = Scope {
             criterion: goal.criterion,
             unique_cause_only: goal.unique_cause,
             counted: Scope::counted(&program, &entries, &excluded),
+            unlisted: Vec::new(),
         };
         let by_name = program.subjects().map(|id| (name(id).clone(), id)).collect();
+        for id in program.functions.ids().filter(|&id| scope.counted[id]) {
+            if goal.criterion == Criterion::DefUse {
+                frontend::add_uses(&mut program, id);
+            } else if goal.criterion == Criterion::Path
+                && !frontend::add_paths(&mut program, id, goal.loop_bound)
+            {
+                scope.unlisted.push(id);
+            }
+        }
         Ok(Self { program, dependencies, scope, entries, excluded, by_name })
     }
 

@@ -16,6 +16,10 @@ pub enum Criterion {
     /// `Branch`, and an independence pair for each condition of a decision that has several.
     #[default]
     Mcdc,
+    /// `Branch`, and each definition of a variable with each use that it reaches.
+    DefUse,
+    /// `Branch`, and each path through a function, up to a bound on loops.
+    Path,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +51,11 @@ pub struct Proof {
 }
 
 impl Program {
+    /// Whether `event` stands for a def-use pair or a path.
+    pub fn is_derived(&self, event: &Event) -> bool {
+        matches!(event, Event::Case(case) if case.index() + self.derived_cases >= self.cases.len())
+    }
+
     /// The piece of source that `event` is about.
     pub fn site(&self, event: &Event) -> &Site {
         match event {

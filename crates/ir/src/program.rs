@@ -21,6 +21,8 @@ pub struct Program {
     pub decisions: Table<DecisionId, Decision>,
     pub conditions: Table<ConditionId, Condition>,
     pub cases: Table<CaseId, Site>,
+    /// How many of the last `cases` are not in the source, but stand for def-use pairs or paths.
+    pub derived_cases: usize,
     pub statements: Table<StatementId, Site>,
     /// The name of every macro that the file or its headers define, so that a suite can avoid them.
     pub macros: Vec<String>,
@@ -28,6 +30,8 @@ pub struct Program {
     /// definition may give the linker nothing.
     pub inline_functions: Vec<FunctionId>,
     pub has_assembly: bool,
+    /// The `main` of a program that marks its own inputs. Its globals start at their initial values.
+    pub whole: Option<FunctionId>,
     /// Weak symbols and aliases: the linker may bind them to something else than is seen here.
     pub unbound_functions: Vec<FunctionId>,
     pub unbound_globals: Vec<GlobalId>,

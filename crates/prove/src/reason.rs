@@ -75,6 +75,9 @@ impl Refutation<'_> {
             (None, Event::Case(case)) if last == Cause::Goal => {
                 let given =
                     if others.is_empty() { String::new() } else { format!(", given {premises}") };
+                if self.program.is_derived(self.event) {
+                    return format!("no input leads a call this way{given}");
+                }
                 format!(
                     "the switch's value never selects {}{given}",
                     self.program.cases[*case].text

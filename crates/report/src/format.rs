@@ -123,6 +123,8 @@ pub enum Kind {
     Statement,
     Branch,
     Mcdc,
+    DefUse,
+    Path,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -265,7 +267,8 @@ impl Failure {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Statement, Kind::Branch, Kind::Mcdc];
+    pub const ALL: [Kind; 5] =
+        [Kind::Statement, Kind::Branch, Kind::Mcdc, Kind::DefUse, Kind::Path];
 }
 
 impl fmt::Display for Kind {
@@ -274,6 +277,8 @@ impl fmt::Display for Kind {
             Kind::Statement => "statement",
             Kind::Branch => "branch",
             Kind::Mcdc => "MC/DC",
+            Kind::DefUse => "def-use",
+            Kind::Path => "path",
         })
     }
 }
@@ -284,6 +289,7 @@ impl Obligation {
         let text = crate::style::shorten(&self.text, 80);
         match (self.kind, self.value) {
             (Kind::Mcdc, _) => format!("pair for `{text}`"),
+            (Kind::DefUse | Kind::Path, _) => format!("{} `{}`", self.kind, self.text),
             (_, Some(value)) => format!("`{text}` {value}"),
             (_, None) => format!("`{text}`"),
         }

@@ -45,7 +45,9 @@ fn with_probes(
         Reader::new(&mut original, &parsed, subject_options(unit)).read_all();
         drop(parsed);
         let found = &original.program;
-        let counts = |of: &Program| (of.conditions.len(), of.cases.len(), of.statements.len());
+        let counts = |of: &Program| {
+            (of.conditions.len(), of.cases.len() - of.derived_cases, of.statements.len())
+        };
         if counts(found) != counts(program) {
             return Err(changed("it has changed since it was read".into()));
         }

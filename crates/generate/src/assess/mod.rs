@@ -24,6 +24,8 @@ pub struct Scope {
     pub unique_cause_only: bool,
     /// The functions whose obligations count.
     pub counted: Table<FunctionId, bool>,
+    /// The functions that have too many paths to list.
+    pub unlisted: Vec<FunctionId>,
 }
 
 impl Scope {
@@ -103,6 +105,7 @@ pub fn assess(program: &Program, scope: &Scope, evidence: Evidence) -> Assessmen
             assessor.decision(id, vectors.get(&id).map_or(&[], |seen| seen), &mut assessment);
         }
     }
+    assessment.obligations.extend(scope.unlisted.iter().map(|&id| assessor.unlisted(id)));
     assessment.obligations.sort_by_key(|o| (o.line, o.column, o.kind));
     assessment.functions = assessor.functions();
     assessment
@@ -139,8 +142,12 @@ impl Assessor<'_> {
 
     /// The obligation to make a statement, a branch or a case happen.
     fn event(&self, event: &Event) -> Obligation {
-        let is_statement = matches!(event, Event::Statement(_));
-        let kind = if is_statement { Kind::Statement } else { Kind::Branch };
+        let kind = match event {
+            Event::Statement(_) => Kind::Statement,
+            _ if !self.program.is_derived(event) => Kind::Branch,
+            _ if self.scope.criterion == Criterion::Path => Kind::Path,
+            _ => Kind::DefUse,
+        };
         let mut obligation = self.open(kind, self.program.site(event));
         if let Event::Branch(_, value) = event {
             obligation.value = Some(*value);
@@ -160,8 +167,20 @@ impl Assessor<'_> {
         obligation
     }
 
+    /// One open obligation in the place of all of a function's paths.
+    fn unlisted(&self, function: FunctionId) -> Obligation {
+        let location = self.program.functions[function].location;
+        let site = Site { function, location, text: "every path".into() };
+        let limit = frontend::MOST_PATHS;
+        let reason =
+            format!("there are over {limit}, or they are too long; try a lower --loop-bound");
+        Obligation { reason, ..self.open(Kind::Path, &site) }
+    }
+
     fn miss(&self, event: &Event) -> String {
         let miss = self.evidence.misses.get(event);
+        // The nearest miss of a derived case is about a register that is not in the source.
+        let miss = miss.filter(|_| !self.program.is_derived(event));
         miss.map_or("no test reaches it, and no proof rules it out", String::as_str).to_owned()
     }
 

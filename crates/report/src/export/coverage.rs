@@ -17,7 +17,8 @@ type Lines = BTreeMap<u32, Line>;
 fn lines(file: &File) -> Lines {
     let mut lines = Lines::new();
     let counted = file.obligations.iter().filter(|obligation| {
-        obligation.kind != Kind::Mcdc && matches!(obligation.status, Status::Covered | Status::Open)
+        matches!(obligation.kind, Kind::Statement | Kind::Branch)
+            && matches!(obligation.status, Status::Covered | Status::Open)
     });
     for obligation in counted {
         let line = lines.entry(obligation.line).or_default();

@@ -78,6 +78,13 @@ impl Tactic<'_> for Explorer {
         let mut traced = Traced::new(search, &search.archive.corpus[newest].clone(), false);
         let (end, mut last) = (search.spent + 2 * MILLISECOND, true);
         for miss in std::mem::take(&mut traced.misses).iter().rev() {
+            // No distance leads to a new path or def-use pair, so any turn may be the one.
+            if search.program.derived_cases > 0 && miss.hits < 4 {
+                if let Some((prefix, turn)) = traced.turn(search.program, miss) {
+                    traced.solve(search, prefix, &[turn], QUICK / 2);
+                }
+                continue;
+            }
             let open = search.feedback.is_open(miss.goal);
             let promising = open || search.archive.is_novel(miss.goal, miss.hits + 1) || last;
             let Some((prefix, turn)) =
