@@ -63,7 +63,7 @@ fn named(name: &str) -> Option<(Intrinsic, std::ops::RangeInclusive<usize>)> {
         | "__assert_rtn" => (Intrinsic::AssertFail, 0..=4),
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => (Intrinsic::Setjmp, 1..=2),
         "longjmp" | "_longjmp" | "siglongjmp" => (Intrinsic::Longjmp, 2..=2),
-        "casewright_assume" => (Intrinsic::Assume, 1..=1),
+        "casewright_assume" | "klee_assume" | "__VERIFIER_assume" => (Intrinsic::Assume, 1..=1),
         "casewright_format_float" => (Intrinsic::FormatFloat, 4..=4),
         "casewright_parse_float" => (Intrinsic::ParseFloat, 2..=2),
         _ => {

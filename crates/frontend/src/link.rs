@@ -120,6 +120,11 @@ impl Linker {
         id
     }
 
+    /// Whether nothing defines the function.
+    pub fn is_undefined(&self, id: FunctionId) -> bool {
+        !self.defined.contains(&id)
+    }
+
     /// From here on, a name means the C library's function even if the user has defined it too.
     pub fn hide_definitions(&mut self) {
         self.functions.retain(|_, id| !self.defined.contains(id));
@@ -196,6 +201,10 @@ impl Linker {
             self.program.functions[id].address_taken = true;
             stand_ins.insert(self.types[ty].canonical, id);
         }
+        let functions = &self.program.functions;
+        let marks_inputs = functions.iter().any(|it| it.returns_input() || it.fills_input());
+        let main = self.program.subjects().find(|&id| functions[id].name == "main");
+        self.program.whole = main.filter(|_| marks_inputs);
         self.program.byte = self.types.integer(Int::U8);
         self.program.target = self.types.target.clone();
         self.program.types = self.types.finish(&stand_ins);

@@ -8,12 +8,15 @@ use suite::Block;
 
 use crate::assess::{Assessment, Evidence, Witness, assess};
 use crate::naming::Roles;
+use crate::peers;
 use crate::subject::Subject;
 
 pub struct Case {
     pub entry: FunctionId,
     pub block: Block,
     pub coverage: Coverage,
+    /// In Test-Comp's format, for a program that takes that.
+    pub xml: Option<String>,
     /// An earlier run wrote it, so its name stands.
     pub kept: bool,
     /// How its result has changed.
@@ -33,11 +36,13 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn add(&mut self, writer: &suite::Writer, tests: Vec<ir::Test>) {
+    pub fn add(&mut self, program: &ir::Program, writer: &suite::Writer, tests: Vec<ir::Test>) {
+        let is_test_comp = peers::is_test_comp(program);
         for test in tests {
+            let xml = is_test_comp.then(|| peers::test_case(program, &test));
             let block = writer.block(&format!("test_casewright_{}", self.cases.len()), &[], &test);
             let (entry, coverage) = (test.function, test.coverage);
-            self.cases.push(Case { entry, block, coverage, kept: false, failure: None });
+            self.cases.push(Case { entry, block, coverage, xml, kept: false, failure: None });
         }
     }
 

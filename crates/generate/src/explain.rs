@@ -23,7 +23,8 @@ pub fn explain(
     line: Option<u32>,
     interrupted: &AtomicBool,
 ) -> Result<Explanation> {
-    let job = plan::jobs(sources, goal)?.remove(0);
+    let (mut job, headers) = (plan::jobs(sources, goal)?.remove(0), tempfile::tempdir()?);
+    crate::peers::supply_headers(&mut job, headers.path())?;
     run::pool(Some(1))?.install(|| {
         let subject = Subject::compile(&job, goal)?;
         check_functions(&goal.functions, &subject.defined()).with_context(|| job.name.clone())?;

@@ -16,7 +16,7 @@ use crate::native::Native;
 use crate::output::{self, Batch, sha256};
 use crate::plan::{self, Job};
 use crate::subject::{Subject, check_functions};
-use crate::{CRITERIA, Earlier, Request, cache, flow, name_of, proofs};
+use crate::{CRITERIA, Earlier, Request, cache, flow, name_of, peers, proofs};
 
 /// The share of a file's progress that its search stands for.
 const SEARCH_SHARE: f64 = 0.8;
@@ -109,6 +109,14 @@ impl Task<'_> {
         }
         let mut report =
             with_source(self.report(&subject, &mut draft, &found, &mut outputs), &source);
+        if peers::is_test_comp(&subject.program) {
+            let faults =
+                new_findings.iter().map(|f| peers::test_case(&subject.program, &f.reproducer));
+            let cases = draft.cases.iter().filter_map(|case| case.xml.clone()).chain(faults);
+            outputs.extend(peers::test_suite((job, &subject.program), &source_hash, cases)?);
+        }
+        let mut report = self.report(&subject, &mut draft, &found, &mut outputs);
+        report.sha256 = source_hash;
         let files = writer.render(&draft.blocks(), &style);
         let suite = files[0].text.clone();
         if is_unchecked && old_suite.as_ref() != Some(&suite) {
@@ -192,7 +200,7 @@ impl Task<'_> {
             draft.cases.retain(|case| !case.block.stateful);
             outcome = search(draft, &[]);
         }
-        draft.add(writer, outcome.tests);
+        draft.add(&subject.program, writer, outcome.tests);
         draft.sort(subject);
         draft.proofs = outcome.proofs;
         draft.misses.extend(outcome.misses);

@@ -192,8 +192,11 @@ impl Kept {
             let findings = self.findings(subject, &unchanged);
             return Carried { draft, findings, settled: Vec::new() };
         }
-        // A native run does not show which def-use pairs or paths a test covers.
-        if self.goal != goal(request, job) || subject.program.derived_cases > 0 {
+        // A native run does not show which def-use pairs or paths a test covers, nor its XML.
+        if self.goal != goal(request, job)
+            || subject.program.derived_cases > 0
+            || crate::peers::is_test_comp(&subject.program)
+        {
             carried.draft.warnings = draft.warnings;
             return carried;
         }
@@ -257,7 +260,7 @@ impl Kept {
                     continue;
                 }
             };
-            draft.cases.push(Case { entry, block, coverage, kept: true, failure });
+            draft.cases.push(Case { entry, block, coverage, xml: None, kept: true, failure });
         }
         Some(draft)
     }

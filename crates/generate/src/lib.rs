@@ -19,6 +19,7 @@ mod merge;
 mod naming;
 mod native;
 pub mod output;
+mod peers;
 mod plan;
 mod proofs;
 mod request;

@@ -39,9 +39,10 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 fn sealed(path: &Path, body: &str) -> String {
     let hash = &sha256(body)[..SEAL_DIGITS];
-    match path.extension().is_some_and(|extension| extension == "smt2") {
-        true => format!("{body}\n; {SEAL} {hash}\n"),
-        false => format!("{body}\n/* {SEAL} {hash} */\n"),
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("smt2") => format!("{body}\n; {SEAL} {hash}\n"),
+        Some("xml") => format!("{body}\n<!-- {SEAL} {hash} -->\n"),
+        _ => format!("{body}\n/* {SEAL} {hash} */\n"),
     }
 }
 

@@ -55,13 +55,15 @@ pub(crate) fn complete(
     observer: Observer,
 ) -> Result<Report> {
     let is_alone = jobs.len() + failures.len() == 1;
-    let (jobs, shard) = match request.shard {
+    let (mut jobs, shard) = match request.shard {
         Some((index, count)) => {
             let (jobs, shard) = plan::shard(jobs, index, count);
             (jobs, Some(shard))
         }
         None => (jobs, None),
     };
+
+    jobs.iter_mut().try_for_each(|job| crate::peers::supply_headers(job, &request.out))?;
 
     let (mut files, mut defined) = (Vec::new(), Vec::new());
     for (job, result) in run_all(request, &jobs, is_alone, observer)? {

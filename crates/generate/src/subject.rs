@@ -37,9 +37,13 @@ impl Subject {
     pub fn compile(job: &Job, goal: &Goal) -> Result<Self> {
         let frontend::Compiled { mut program, dependencies } =
             frontend::compile(&job.unit).map_err(Error::msg)?;
+        let asks_for_main = goal.functions.iter().all(|name| name == "main");
+        program.whole = program.whole.filter(|_| asks_for_main);
         let name = |id: FunctionId| &program.functions[id].name;
-        let entries: Vec<_> =
-            program.subjects().filter(|&id| goal.functions.contains(name(id))).collect();
+        let entries: Vec<_> = program
+            .subjects()
+            .filter(|&id| goal.functions.contains(name(id)) || program.whole == Some(id))
+            .collect();
         let is_excluded = |id: &FunctionId| {
             !entries.contains(id) && job.excluded.iter().any(|pattern| pattern.matches(name(*id)))
         };

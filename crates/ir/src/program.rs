@@ -237,6 +237,19 @@ pub const MATH_FUNCTIONS: &[&str] = &[
 ];
 
 impl Function {
+    /// Whether this is a stub by which a program for CREST, KLEE or Test-Comp asks for a value.
+    pub fn returns_input(&self) -> bool {
+        self.body == Body::Stub
+            && (self.name.starts_with("__VERIFIER_nondet_")
+                || ["klee_int", "klee_range"].contains(&self.name.as_str()))
+    }
+
+    /// Whether this is a stub by which such a program has its first argument's target filled.
+    pub fn fills_input(&self) -> bool {
+        self.body == Body::Stub
+            && (self.name.starts_with("__Crest") || self.name == "klee_make_symbolic")
+    }
+
     pub fn code(&self) -> Option<&Code> {
         match &self.body {
             Body::Code(code) => Some(code),

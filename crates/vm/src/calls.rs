@@ -11,6 +11,8 @@ use crate::{Halt, Machine, Observer};
 const DEEPEST_CALL: usize = 260;
 /// A test that scripts more is of no use to a reader.
 const MOST_STUB_CALLS: usize = 160;
+/// A whole program takes all of its inputs from stubs.
+const MOST_STUB_CALLS_OF_PROGRAM: usize = 4096;
 /// How much of a buffer of unknown length a stub may fill.
 const LONGEST_OUTPUT: i64 = 1024;
 
@@ -271,7 +273,8 @@ impl<'p> Machine<'p> {
         call: &'p Call,
         function: FunctionId,
     ) -> Result<StubCallId, Halt> {
-        if self.stub_calls.len() == MOST_STUB_CALLS {
+        let most = self.program.whole.map_or(MOST_STUB_CALLS, |_| MOST_STUB_CALLS_OF_PROGRAM);
+        if self.stub_calls.len() == most {
             return Err(Halt::TooLarge);
         }
         let id = StubCallId { function, call: self.stub_counts[function.index()] };
@@ -305,7 +308,10 @@ impl<'p> Machine<'p> {
         for (index, &argument) in call.arguments[hidden..].iter().enumerate() {
             if program.scalar_of(scope.code, argument) == Scalar::Pointer {
                 let value = self.registers[argument.position(scope.base)];
-                if let Some(range) =
+                if index == 0 && program.whole.is_some() && program.functions[callee].fills_input()
+                {
+                    self.fill_input(scope, call, id)?;
+                } else if let Some(range) =
                     self.output_range(value, signature.parameters.get(index).copied())
                 {
                     self.memory.clobber(
@@ -333,6 +339,18 @@ impl<'p> Machine<'p> {
             shadow.supplied(self, scope.base + to.index());
         }
         Ok(())
+    }
+
+    /// `klee_make_symbolic` is told the size, and CREST's functions have it from their types.
+    fn fill_input(&mut self, scope: Scope, call: &Call, id: StubCallId) -> Result<(), Halt> {
+        let argument =
+            |index: usize| Some(self.registers[call.arguments.get(index)?.position(scope.base)]);
+        let types = &self.program.types;
+        let declared = self.program.signature(id.function).parameters.first();
+        let pointee = declared.and_then(|&ty| types[ty].pointee()).map(|ty| types[ty].size.into());
+        let size = argument(1).or(pointee).unwrap_or(0).clamp(0, i32::MAX.into()) as i64;
+        let (handle, offset) = split(argument(0).unwrap_or(0));
+        self.memory.make_input(handle, offset..offset + size, Origin::StubOutput(id, 0))
     }
 
     /// The bytes that a stub may write through an argument of the declared type, if it has one.

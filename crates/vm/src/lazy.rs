@@ -210,6 +210,22 @@ impl Memory<'_> {
         self.clobbers.push(Clobber { object, range, origin, zero });
     }
 
+    /// Makes `range` an input, whatever it held.
+    pub fn make_input(
+        &mut self,
+        object: Handle,
+        range: Range<i64>,
+        origin: Origin,
+    ) -> Result<(), Halt> {
+        let length = range.end - range.start;
+        let start = self.locate(object, range.start, length, true)?;
+        let bytes = start..start + length as usize;
+        self.state[bytes.clone()].fill(byte::UNINITIALISED);
+        self.log(Effect::Cleared(bytes));
+        self.clobber(object, range, origin);
+        Ok(())
+    }
+
     /// The region and offset in which the last stub to see a byte would have written it.
     fn clobberer(&mut self, handle: Handle, offset: i64) -> Option<(RegionId, i64)> {
         let clobber =

@@ -33,7 +33,10 @@ impl Memory<'_> {
     pub fn is_input(&self, id: GlobalId) -> bool {
         let global = &self.program.globals[id];
         global.storage == Storage::Undefined
-            || !global.read_only && self.is_nameable(id) && !is_stream(global)
+            || !global.read_only
+                && self.is_nameable(id)
+                && !is_stream(global)
+                && self.program.whole.is_none()
     }
 
     pub fn is_constant(&self, id: GlobalId) -> bool {

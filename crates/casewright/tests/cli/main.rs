@@ -6,6 +6,7 @@ mod servers;
 
 mod configuration;
 mod cover;
+mod criteria;
 mod explain;
 mod exports;
 mod findings;
@@ -13,6 +14,7 @@ mod generate;
 mod html;
 mod manual;
 mod package;
+mod peers;
 mod projects;
 mod proofs;
 mod reruns;

@@ -4,6 +4,7 @@ use ir::*;
 
 use super::Lowering;
 use crate::ast::{Expr, Kind};
+use crate::types::Arity;
 
 impl Lowering<'_> {
     pub(super) fn call(
@@ -59,8 +60,16 @@ impl Lowering<'_> {
         arguments.splice(..0, record);
         let result =
             self.linker.types[returned].scalar().filter(|_| is_used).map(|ty| self.temporary(ty));
+        let is_range = |&id: &FunctionId| {
+            self.linker.program.functions[id].name == "klee_range" && self.linker.is_undefined(id)
+        };
+        let range = function.filter(is_range).and(arguments.first_chunk().copied());
         let call = self.code.calls.add(Call { callee, arguments, result });
         self.emit(Inst::Call { call });
+        if let Some((value, [begin, end])) = result.zip(range) {
+            self.assume(Relation::Ge, value.into(), begin);
+            self.assume(Relation::Lt, value.into(), end);
+        }
 
         let value = result.map(Operand::from).or(record);
         if function.is_some_and(|function| self.linker.program.functions[function].never_returns) {
@@ -71,6 +80,22 @@ impl Lowering<'_> {
         value
             .filter(|_| is_used)
             .map(|value| self.convert(value, self.linker.types.register(expr.ty)))
+    }
+
+    /// Rejects the input unless the relation holds.
+    fn assume(&mut self, relation: Relation, left: Operand, right: Operand) {
+        let (void, int) = (self.linker.types.void(), self.linker.types.int());
+        let signature = self.linker.types.function(void, vec![int], Arity::Fixed);
+        let function = self.linker.library_function("casewright_assume", signature);
+        self.linker.program.functions[function].body = Body::Intrinsic(Intrinsic::Assume);
+        let ty = self.scalar_of(left);
+        let right = self.convert(right, ty);
+        let compare = |to| Inst::Compare { relation, ty, to, left, right };
+        let holds = self.compute(Scalar::Int(Int::BOOL), compare);
+        let arguments = vec![self.convert(holds, self.linker.types.register(int))];
+        let callee = self.constant(Constant::Function(function));
+        let call = self.code.calls.add(Call { callee, arguments, result: None });
+        self.emit(Inst::Call { call });
     }
 
     /// A record is passed as the address of a copy.

@@ -203,7 +203,7 @@ impl<'p> Executor<'p> {
         }
         let outcome = match &function.body {
             Body::Intrinsic(intrinsic) => self.intrinsic(*intrinsic, site),
-            Body::Stub if self.is_proof() => self.opaque(site, true),
+            Body::Stub if self.is_proof() => self.opaque(site, !function.returns_input()),
             Body::Stub => self.stub(id, site),
             Body::Code(code) if self.is_followed(id, code) => {
                 self.inline(id, site.guard, site.arguments)

@@ -112,6 +112,7 @@ impl Writer<'_> {
         if !unused.is_empty() {
             stubs.definitions += &format!("\n/* No test expects a call of these. */\n{unused}");
         }
+        self.assumptions(&mut stubs);
         if !aliases.is_empty() {
             stubs.definitions += "\n/* Headers may send calls to these symbols, which in this file are the stubs too. */\n";
             for (symbol, name) in aliases {
@@ -131,6 +132,20 @@ impl Writer<'_> {
             }
         }
         stubs
+    }
+
+    /// Defines `klee_assume` and its kin.
+    fn assumptions(&self, stubs: &mut Stubs) {
+        let is_assumption = |function: &&Function| {
+            function.body == Body::Intrinsic(Intrinsic::Assume)
+                && !function.name.starts_with("casewright_")
+        };
+        for Function { name, .. } in self.program.functions.iter().filter(is_assumption) {
+            stubs.bindings += &format!("#pragma redefine_extname {name} stub_{name}\n");
+            let body = format!("if (!cw_holds) cw_unexpected(\"{name}(0)\");");
+            let ty = if name == "klee_assume" { "cw_size" } else { "int" };
+            stubs.definitions += &definition(&format!("void stub_{name}({ty} cw_holds)"), &[body]);
+        }
     }
 
     /// The stubs that code outside the suite's own translation unit may call.
