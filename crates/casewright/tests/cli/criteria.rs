@@ -78,6 +78,18 @@ fn the_loop_bound_decides_how_many_paths_there_are() {
 }
 
 #[test]
+fn paths_through_a_loop_are_proved_infeasible() {
+    let source = "int steps(int n, int up) {
+        int sum = 0;
+        for (int i = 0; i < n; i++) { if (up) sum++; else sum--; }
+        return sum;
+    }";
+    let project = Project::new(&[("steps.c", source)]);
+    project.casewright("gen steps.c --criterion path --time 60s").exits(0);
+    assert_eq!(texts(&project, "path").map(|texts| texts.len()), [5, 2, 0]);
+}
+
+#[test]
 fn each_def_use_pair_gets_a_test_or_a_proof() {
     let project = Project::new(&[("twice.c", TWICE), ("count.c", COUNT)]);
     project.casewright("gen twice.c --criterion def-use --time 60s").exits(0);

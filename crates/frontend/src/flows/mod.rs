@@ -26,7 +26,7 @@ pub fn add_uses(program: &mut Program, function: FunctionId) {
 pub fn add_paths(program: &mut Program, function: FunctionId, loop_bound: u32) -> bool {
     let Some(mut weave) = Weave::new(program, function) else { return true };
     let Some(paths) = paths::list(&weave, loop_bound) else { return false };
-    paths::add(&mut weave, &paths);
+    paths::add(&mut weave, &paths, loop_bound);
     weave.finish();
     true
 }

@@ -1,6 +1,6 @@
 //! Paths from a function's start to its ends. A register walks the tree of their outcomes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ir::*;
 
@@ -55,7 +55,7 @@ pub fn list(weave: &Weave, loop_bound: u32) -> Option<Vec<Path>> {
     None
 }
 
-pub fn add(weave: &mut Weave, paths: &[Path]) {
+pub fn add(weave: &mut Weave, paths: &[Path], loop_bound: u32) {
     let state = weave.register(0);
     let (mut moves, mut nodes) = (BTreeMap::<Edge, BTreeMap<usize, usize>>::new(), 0);
     let (mut cases, mut ends) = (BTreeMap::new(), BTreeMap::<usize, BTreeMap<_, _>>::new());
@@ -79,8 +79,26 @@ pub fn add(weave: &mut Weave, paths: &[Path]) {
             weave.on_edge.insert((at, index), vec![Probe::Step(state, moves)]);
         }
     }
+    count_rounds(weave, state, loop_bound);
     for (at, cases) in ends {
         weave.before.insert(at, vec![Probe::Report(state, cases.into_iter().collect())]);
+    }
+}
+
+/// Counts as [`list`] does. It shows a proof at once that later rounds are on no listed path.
+fn count_rounds(weave: &mut Weave, state: Reg, loop_bound: u32) {
+    let mut backward = Vec::new();
+    for at in 0..weave.code.insts.len() {
+        let exits = weave.exits(at).into_iter().enumerate().filter(|(_, exit)| exit.target <= at);
+        backward.extend(exits.map(|(index, exit)| ((at, index), exit.target)));
+    }
+    let heads: BTreeSet<usize> = backward.iter().map(|&(_, head)| head).collect();
+    let counters: BTreeMap<_, _> =
+        heads.into_iter().map(|head| (head, weave.register(0))).collect();
+    for (edge, head) in backward {
+        let probes = weave.on_edge.entry(edge).or_default();
+        probes.extend(counters.range(head + 1..).map(|(_, &inner)| Probe::Set(inner, 0)));
+        probes.push(Probe::Round { rounds: counters[&head], most: loop_bound as usize, state });
     }
 }
 

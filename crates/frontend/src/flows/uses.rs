@@ -93,6 +93,14 @@ pub fn add(weave: &mut Weave) {
     }
 }
 
+/// "line 3", with the column if another of `all` is on that line.
+fn place(Location { line, column, .. }: Location, all: &BTreeSet<Location>) -> String {
+    match all.iter().filter(|other| other.line == line).count() {
+        1 => format!("line {line}"),
+        _ => format!("line {line}:{column}"),
+    }
+}
+
 fn add_variable(weave: &mut Weave, flow: &Flow, variable: Reg, name: &str, is_argument: bool) {
     let latest = weave.register(if is_argument { ON_ENTRY } else { UNDEFINED });
     let writers = (0..flow.writes.len()).filter(|&at| flow.writes[at] == Some(variable));
@@ -101,11 +109,7 @@ fn add_variable(weave: &mut Weave, flow: &Flow, variable: Reg, name: &str, is_ar
     let mut definitions = BTreeMap::new();
     definitions.extend(is_argument.then(|| (ON_ENTRY, (0, format!("{name} as passed")))));
     for at in writers {
-        let Location { line, column, .. } = weave.code.locations[at];
-        let text = match places.iter().filter(|place| place.line == line).count() {
-            1 => format!("{name} from line {line}"),
-            _ => format!("{name} from line {line}:{column}"),
-        };
+        let text = format!("{name} from {}", place(weave.code.locations[at], &places));
         definitions.extend(flow.exits[at].first().map(|next| (FIRST + at, (next.target, text))));
         weave.on_edge.entry((at, 0)).or_default().push(Probe::Set(latest, FIRST + at));
     }
@@ -116,6 +120,8 @@ fn add_variable(weave: &mut Weave, flow: &Flow, variable: Reg, name: &str, is_ar
         }
     }
 
+    let computations = reaching.keys().filter(|at| !flow.tested_at.contains_key(at));
+    let places: BTreeSet<Location> = computations.map(|&at| weave.code.locations[at]).collect();
     // One use in the source may be several instructions.
     let mut cases = FxHashMap::default();
     for (at, numbers) in reaching {
@@ -129,7 +135,7 @@ fn add_variable(weave: &mut Weave, flow: &Flow, variable: Reg, name: &str, is_ar
         };
         let Some(&test) = flow.tested_at.get(&at) else {
             let location = weave.code.locations[at];
-            let probe = report(weave, latest, location, &format!("line {}", location.line));
+            let probe = report(weave, latest, location, &place(location, &places));
             weave.before.entry(at).or_default().push(probe);
             continue;
         };

@@ -20,6 +20,12 @@ pub enum Probe {
     },
     /// Replaces each of the first values by the second.
     Step(Reg, Vec<(usize, usize)>),
+    /// Counts one more round, or sends `state` astray if there have been `most`.
+    Round {
+        rounds: Reg,
+        most: usize,
+        state: Reg,
+    },
     /// Reports the case that the register's value stands for.
     Report(Reg, Vec<(usize, CaseId)>),
 }
@@ -102,9 +108,13 @@ impl<'p> Weave<'p> {
         self.code.insts.len() - 1
     }
 
-    fn set(&mut self, to: Reg, value: usize, location: Location) {
+    fn number(&mut self, value: usize) -> Operand {
         let add = || self.program.constants.add(Constant::Word(Scalar::Int(MARK), value as Word));
-        let from = (*self.numbers.entry(value).or_insert_with(add)).into();
+        (*self.numbers.entry(value).or_insert_with(add)).into()
+    }
+
+    fn set(&mut self, to: Reg, value: usize, location: Location) {
+        let from = self.number(value);
         self.emit(Inst::Copy { to, from }, location);
     }
 
@@ -126,6 +136,21 @@ impl<'p> Weave<'p> {
                 Probe::Set(to, value) => self.set(to, value, location),
                 Probe::Copy { to, from } => {
                     self.emit(Inst::Copy { to, from: from.into() }, location);
+                }
+                Probe::Round { rounds, most, state } => {
+                    let (ty, left, targets) = (Scalar::Int(MARK), rounds.into(), [next, next + 2]);
+                    let (relation, right) = (Relation::Lt, self.number(most));
+                    self.emit(
+                        Inst::Branch { relation, ty, left, right, targets, condition: None },
+                        location,
+                    );
+                    self.set(state, ASTRAY, location);
+                    self.emit(Inst::Jump { target: next + 3 }, location);
+                    let right = self.number(1);
+                    self.emit(
+                        Inst::Int { op: IntOp::Add, ty: MARK, to: rounds, left, right },
+                        location,
+                    );
                 }
                 Probe::Report(reg, cases) => {
                     let arms = cases.iter().map(|&(value, case)| arm(value, next, Some(case)));

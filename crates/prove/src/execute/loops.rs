@@ -13,12 +13,19 @@ use crate::guard::Cause;
 /// The most rounds of a counted loop that are unrolled.
 const PROOF_ROUNDS: u32 = 65;
 const WITNESS_ROUNDS: u32 = 1100;
+/// The first rounds that are run one by one where paths or def-use pairs tell them apart.
+const PEELED_ROUNDS: u32 = 4;
 /// How often the set of places that a loop changes may grow before it is taken to be all of them.
 const GUESSES: usize = 2;
 
 impl Executor<'_> {
     /// Returns the edges that leave the loop.
-    pub(super) fn run_loop(&mut self, frame: &Frame, of: &Loop, entering: Vec<Edge>) -> Vec<Edge> {
+    pub(super) fn run_loop(
+        &mut self,
+        frame: &Frame,
+        of: &Loop,
+        mut entering: Vec<Edge>,
+    ) -> Vec<Edge> {
         if let Mode::Witness { unroll } = self.mode {
             return self.unroll(frame, of, entering, WITNESS_ROUNDS, unroll).0;
         }
@@ -32,7 +39,20 @@ impl Executor<'_> {
             self.open_ended.insert(name);
             self.roll_back(&start);
         }
-        self.summarise(frame, of, &entering)
+        let mut exits = Vec::new();
+        for _ in 0..if self.program.derived_cases > 0 { PEELED_ROUNDS } else { 0 } {
+            if !self.has_budget() {
+                break;
+            }
+            let ([again, leaving], _) = self.round(frame, of, entering);
+            exits.extend(leaving);
+            if again.is_empty() {
+                return exits;
+            }
+            entering = again;
+        }
+        exits.extend(self.summarise(frame, of, &entering));
+        exits
     }
 
     /// Returns the edges that repeat the loop, then those that leave it.
