@@ -107,16 +107,14 @@ impl Task<'_> {
             outputs =
                 findings::add(&mut found, &new_findings, (job, &subject.program), &writer, &style);
         }
-        let mut report =
-            with_source(self.report(&subject, &mut draft, &found, &mut outputs), &source);
         if peers::is_test_comp(&subject.program) {
             let faults =
                 new_findings.iter().map(|f| peers::test_case(&subject.program, &f.reproducer));
             let cases = draft.cases.iter().filter_map(|case| case.xml.clone()).chain(faults);
-            outputs.extend(peers::test_suite((job, &subject.program), &source_hash, cases)?);
+            outputs.extend(peers::test_suite((job, &subject.program), &sha256(&source), cases)?);
         }
-        let mut report = self.report(&subject, &mut draft, &found, &mut outputs);
-        report.sha256 = source_hash;
+        let mut report =
+            with_source(self.report(&subject, &mut draft, &found, &mut outputs), &source);
         let files = writer.render(&draft.blocks(), &style);
         let suite = files[0].text.clone();
         if is_unchecked && old_suite.as_ref() != Some(&suite) {
@@ -289,7 +287,10 @@ impl Task<'_> {
             listing: Listing {
                 source: String::new(),
                 tests: draft.cases.iter().map(|case| case.block.body()).collect(),
-                flows: flow::flows(&subject.program, &assessment.obligations),
+                flows: flow::flows(
+                    subject.plain.as_ref().unwrap_or(&subject.program),
+                    &assessment.obligations,
+                ),
             },
             functions: assessment.functions,
             test_cases: test_cases.collect(),

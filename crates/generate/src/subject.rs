@@ -14,6 +14,8 @@ use crate::{Goal, suggest};
 
 pub struct Subject {
     pub program: Program,
+    /// The program before def-use pairs or paths were woven into it, if they were.
+    pub plain: Option<Program>,
     pub dependencies: Vec<PathBuf>,
     pub scope: Scope,
     /// Those that the user named; empty for all.
@@ -55,6 +57,8 @@ impl Subject {
             unlisted: Vec::new(),
         };
         let by_name = program.subjects().map(|id| (name(id).clone(), id)).collect();
+        let plain =
+            matches!(goal.criterion, Criterion::DefUse | Criterion::Path).then(|| program.clone());
         for id in program.functions.ids().filter(|&id| scope.counted[id]) {
             if goal.criterion == Criterion::DefUse {
                 frontend::add_uses(&mut program, id);
@@ -64,7 +68,7 @@ impl Subject {
                 scope.unlisted.push(id);
             }
         }
-        Ok(Self { program, dependencies, scope, entries, excluded, by_name })
+        Ok(Self { program, plain, dependencies, scope, entries, excluded, by_name })
     }
 
     pub fn defined(&self) -> Vec<String> {

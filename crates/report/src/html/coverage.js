@@ -1,6 +1,6 @@
 // The views of a report on C sources.
 
-const KINDS = { statement: "Statements", branch: "Branches", mcdc: "MC/DC" };
+const KINDS = { statement: "Statements", branch: "Branches", mcdc: "MC/DC", "def-use": "Def-use pairs", path: "Paths" };
 const SIGNS = { covered: "✓", infeasible: "∅", justified: "§", open: "✗" };
 const SOURCE_WINDOW = 1000;
 const MOST_MARKS = 12;
