@@ -157,6 +157,20 @@ fn gaps_are_reached_by_keyboard_filtered_and_printed_and_text_stays_text() {
 }
 
 #[test]
+fn cover_shows_what_the_projects_own_tests_did() {
+    let source = "int both(int a, int b) { return a && b; }";
+    let test = "int both(int, int); int main(void) { return both(1, 1) + both(0, 1); }";
+    let project = Project::new(&[("both.c", source), ("test.c", test)]);
+    project.write("Makefile", "check: test\n\t./test\ntest: test.o both.o\n");
+    project.casewright("cover both.c --run 'make check' --measure-only").exits(1);
+    let seen = visit(
+        &project.read("casewright-out/report.html"),
+        r#"dispatchEvent(new Event("beforeprint")); return { printed: text() };"#,
+    );
+    assert_shows(&seen["printed"], &["MC/DC 1 of 2", "own tests failed", "Test commandmake check"]);
+}
+
+#[test]
 fn a_page_of_the_users_is_left_alone() {
     let project = Project::copying(&["examples/brake.c"]);
     project.write("mine/report.html", "<p>Mine");

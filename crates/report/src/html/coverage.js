@@ -1,6 +1,7 @@
 // The views of a report on C sources.
 
 const KINDS = { statement: "Statements", branch: "Branches", mcdc: "MC/DC", "def-use": "Def-use pairs", path: "Paths" };
+const DEMANDS = { mcdc: "pair for ", "def-use": "def-use ", path: "path " };
 const SIGNS = { covered: "✓", infeasible: "∅", justified: "§", open: "✗" };
 const SOURCE_WINDOW = 1000;
 const MOST_MARKS = 12;
@@ -44,7 +45,7 @@ const place = (item) => link(placeRoute(item), where(item)[0]);
 const testLinks = (file, numbers = []) => joined(numbers.map((number) =>
   link(["test", file.number, number], file.test_cases[number]?.name ?? `test ${number + 1}`)));
 const demand = ({ kind, text, value }) =>
-  [kind === "mcdc" ? "pair for " : "", code(text), value == null ? "" : ` ${value}`];
+  [DEMANDS[kind], code(text), value == null ? "" : ` ${value}`];
 
 function evidenceFor({ owner, reason, tests = [], hits, proofs = [], direct_call_only: direct, existing }) {
   return [
@@ -75,7 +76,7 @@ function notices(file) {
   const say = (level) => (text) => notice(level, `${file.source}: ${text}`);
   return [
     file.errors.map(say("error")),
-    file.unconfirmed && say("warning")(`not confirmed by a native run (${file.unconfirmed})`),
+    file.suite && file.unconfirmed && say("warning")(`not confirmed by a native run (${file.unconfirmed})`),
     file.cut_short && say("warning")("the search was cut short, so another run may differ"),
     file.warnings.map(say("warning")),
   ];
@@ -92,6 +93,11 @@ function summary() {
       `${count(total, "obligation")}, ${open ? figure(open) : "none"} open. `,
       "Closed means covered by a test, proved infeasible, or justified."),
     scores(obligations),
+    run.test_run && quiet("The project's own tests cover: ", joined(kinds.map((kind) => {
+      const some = obligations.filter((o) => o.kind === kind);
+      return `${KINDS[kind]} ${figure(some.filter((o) => o.existing).length)} of ${figure(some.length)}`;
+    }))),
+    run.test_run?.failure && notice("error", `The project's own tests failed: ${run.test_run.failure}`),
     run.interrupted && notice("warning", "The run was interrupted: this is what had been found."),
     run.shard && notice("warning", `This is only shard ${run.shard.index} of ${run.shard.count}.`),
     failures.map(({ source, cause }) => notice("error", `${source} failed: ${cause}`)),
@@ -244,7 +250,7 @@ const proofCard = (proof) => card(
     ["Holds", proof.entries.length ? `for calls that enter through ${proof.entries.join(", ")}` : "whoever calls the function"],
     proof.preconditions.length && ["Assumes", joined(proof.preconditions.map(code))],
     proof.script && ["SMT-LIB script", beside(proof.script)],
-  ].filter(Boolean)));
+  ]));
 
 function proofView(fileNumber, number) {
   const proof = files[fileNumber]?.proofs[number];
@@ -274,13 +280,14 @@ const evidence = () => [
     ["Strategies", run.strategies.join(", ")],
     ["Framework", run.framework],
     ["Tools", run.tools.length ? run.tools.map((tool) => h("div", {}, tool)) : "not recorded"],
+    run.test_run && ["Test command", code(run.test_run.command)],
   ])),
   section("Sources", list(filtered(files, (file) => [file.source]), (file) => card(h("h3", {}, file.source), facts([
     ["SHA-256", code(file.sha256)],
     ["Flags", file.flags.length ? code(file.flags.join(" ")) : "none"],
     ["Target", file.target],
-    ["Suite", file.suite && beside(file.suite)],
-    ["Run natively", file.confirmed ? "yes" : `no (${file.unconfirmed})`],
+    file.suite && ["Suite", beside(file.suite)],
+    file.suite && ["Run natively", file.confirmed ? "yes" : `no (${file.unconfirmed})`],
   ])))),
 ];
 

@@ -32,7 +32,7 @@ const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? code
 const figure = (number) => number.toLocaleString("en");
 const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const cells = (values) => h("tr", {}, values.map((value) => h("td", {}, value)));
-const facts = (rows) => h("table", {}, rows.map(([name, value]) =>
+const facts = (rows) => h("table", {}, rows.filter(Boolean).map(([name, value]) =>
   h("tr", {}, h("th", { scope: "row", width: 150 }, name), h("td", {}, value))));
 
 /** A link to a file that lies beside the page. */
