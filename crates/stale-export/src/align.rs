@@ -48,7 +48,10 @@ pub fn rows(calls: &Sides<Vec<Call>>) -> Vec<Row> {
 
 fn pairs(calls: &Sides<Vec<Call>>) -> Vec<(Sides<Option<usize>>, bool)> {
     let [before, after] = [&calls.before, &calls.after].map(|calls| {
-        calls.iter().map(|it| (&it.owner, &it.function, &it.arguments)).collect::<Vec<_>>()
+        calls
+            .iter()
+            .map(|it| (&it.owner, &it.function, &it.parameters, &it.arguments))
+            .collect::<Vec<_>>()
     });
     let mut pairs = Vec::new();
     for step in capture_diff_slices(Algorithm::Myers, &before, &after) {
@@ -72,6 +75,7 @@ mod tests {
             owner: "T".into(),
             function: name.to_string(),
             arguments: String::new(),
+            parameters: Vec::new(),
             location: Location { file: "t.cc".into(), line: 1 },
             changed: name == 0,
         }

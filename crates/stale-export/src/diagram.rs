@@ -149,11 +149,11 @@ impl<'a> Diagram<'a> {
                 (true, false) => "",
             };
             let (path, tip, x) = self.arrow(index, level(row));
-            let Call { function, arguments, location, .. } = call;
+            let Call { function, parameters, location, .. } = call;
             write!(
                 out,
                 r#"<g class="call{class}"><title>{}</title><path d="{path}"/><path class="tip" d="{tip}"/><text x="{x}" y="{}">{}</text></g>"#,
-                escape(format!("{function}({arguments}) at {location}")),
+                escape(format!("{function}({}) at {location}", parameters.join(", "))),
                 level(row) - 5,
                 escape(label(call))
             )

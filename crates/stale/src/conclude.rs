@@ -253,6 +253,7 @@ impl<'a> Conclusion<'a> {
                         .map(argument)
                         .collect::<Vec<_>>()
                         .join(", "),
+                    parameters: name.parameters.clone(),
                     location,
                     changed: entity.status != Status::Same || !other.ran.contains(number),
                 },

@@ -130,6 +130,8 @@ pub struct Call {
     pub function: String,
     /// Values where they are known, and otherwise types.
     pub arguments: String,
+    /// The parameters' types, which tell overloads apart.
+    pub parameters: Vec<String>,
     pub location: Location,
     /// The function changed, or runs in this revision only.
     pub changed: bool,
