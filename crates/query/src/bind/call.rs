@@ -91,7 +91,7 @@ impl Binder<'_> {
         };
         let mut argument = match arguments {
             [] => Expr::whole(1).typed(Type::INT),
-            [only] => self.expr(only)?,
+            [only] => self.without_hiding(only)?,
             _ => unsupported(call),
         };
         if let Some(filter) = &call.filter {

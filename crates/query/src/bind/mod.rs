@@ -37,6 +37,8 @@ struct Scope {
     base: usize,
     names: Vec<Name>,
     aliases: Vec<(String, ast::Expr)>,
+    /// Aliases that hide the columns of their name, as in MySQL's HAVING.
+    hiding: Vec<String>,
     /// `None` in the clauses that allow none.
     aggregates: Option<Vec<Aggregate>>,
     windows: Vec<Window>,
@@ -171,7 +173,9 @@ impl<'a> Binder<'a> {
     }
 
     fn column(&mut self, path: &[Ident]) -> Bound {
-        if let Some(name) = self.find(path)?.cloned() {
+        let is_hidden =
+            matches!(path, [word] if self.scope().hiding.contains(&word.value.to_lowercase()));
+        if !is_hidden && let Some(name) = self.find(path)?.cloned() {
             self.last_was_nullable = name.nullable;
             return Ok(name.value);
         }
@@ -180,7 +184,7 @@ impl<'a> Binder<'a> {
             if let Some(at) = aliases.iter().position(|a| a.0.eq_ignore_ascii_case(&word.value)) {
                 // An alias is out of sight in its own definition.
                 let alias = aliases.remove(at);
-                let value = self.expr(&alias.1);
+                let value = self.without_hiding(&alias.1);
                 self.scope().aliases.insert(at, alias);
                 return value;
             }
@@ -190,6 +194,13 @@ impl<'a> Binder<'a> {
         }
         let name = path.iter().map(Ident::to_string).collect::<Vec<_>>().join(".");
         Err(Fault::at(path[0].span, format!("there is no column {name}")))
+    }
+
+    fn without_hiding(&mut self, expr: &ast::Expr) -> Bound {
+        let hiding = std::mem::take(&mut self.scope().hiding);
+        let value = self.expr(expr);
+        self.scope().hiding = hiding;
+        value
     }
 
     fn input(&self, value: &ast::ValueWithSpan, placeholder: &str) -> Bound {

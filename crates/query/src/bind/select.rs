@@ -195,12 +195,20 @@ impl Binder<'_> {
             ast::GroupByExpr::Expressions(keys, modifiers) if modifiers.is_empty() => keys,
             other => return refuse(other),
         };
+        let is_key =
+            |alias: &String| keys.iter().any(|key| key.to_string().eq_ignore_ascii_case(alias));
+        let aliases = self.scope().aliases.iter().map(|alias| alias.0.to_lowercase());
+        let hiding: Vec<_> = aliases.filter(|alias| !is_key(alias)).collect();
         let key = |key| match key {
             &ast::Expr::Value(_) => self.output_or_expr(key, &outputs),
             _ => self.expr(key),
         };
         let keys = keys.iter().map(key).collect::<Bound<Vec<_>>>()?;
+        if self.dialect == Dialect::Mysql {
+            self.scope().hiding = hiding;
+        }
         let having = select.having.as_ref().map(|having| self.condition(having)).transpose()?;
+        self.scope().hiding.clear();
         if !keys.is_empty() || having.is_some() {
             let having = having.map(Expr::conjuncts).unwrap_or_default();
             query.grouping = Some(Grouping { keys, aggregates: Vec::new(), having });

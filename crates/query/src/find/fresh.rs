@@ -23,8 +23,9 @@ impl Fresh {
 
     /// With `distinct`, one that the column has not had from here before.
     pub fn datum(&mut self, catalog: &Catalog, place: Place, distinct: bool) -> Datum {
-        let start =
-            || (catalog.plausible(place, self.seed), catalog.rules(place.0).rows.len() as u64);
+        // Tables start at different values, so that a query which joins the wrong two is caught.
+        let first = (catalog.rules(place.0).rows.len() + place.0 % 10 * 10) as u64;
+        let start = || (catalog.plausible(place, self.seed), first);
         let (source, given) = self.sources.entry(place).or_insert_with(start);
         let value = if distinct { source.nth(*given) } else { source.any(&mut self.random) };
         *given += u64::from(distinct);

@@ -23,7 +23,7 @@ use crate::scope::Scope;
 const FINE: i128 = 10i128.pow(18);
 const FUEL: usize = 150_000;
 /// Parents are followed this many foreign keys up.
-const GENERATIONS: usize = 2;
+const GENERATIONS: usize = 4;
 
 pub struct Open<'a> {
     pub(super) scope: &'a Scope<'a>,
@@ -335,8 +335,12 @@ impl World for Open<'_> {
         {
             return known.2.clone();
         }
-        let result = domain.unknown(&inner.ty);
-        domain.world.approximations.push((inner.expr.clone(), values, result.clone()));
+        let mut result = domain.unknown(&inner.ty);
+        // Rounding changes a number, but not whether it is NULL.
+        if matches!(inner.expr, Expr::Arithmetic(..) | Expr::Column { .. } | Expr::Constant(_)) {
+            result.null = machine.value(&inner.expr).null;
+        }
+        machine.domain.world.approximations.push((inner.expr.clone(), values, result.clone()));
         result
     }
 }

@@ -160,14 +160,26 @@ impl<'f, 'a> Prover<'f, 'a> {
 
     /// The outputs of a row that the query has if `exists`.
     fn witness(&mut self, query: &Query, exists: Term) -> Vec<Symbol> {
-        if !query.windows.is_empty() || !self.has_room() {
+        if !self.has_room() {
             return query.outputs.iter().map(|output| self.domain.unknown(&output.ty)).collect();
         }
         match &query.grouping {
             Some(grouping) => self.group_witness(query, grouping, exists),
             None => drop(self.passing_row(query, exists)),
         }
+        let windows = query.windows.iter().map(|window| self.window_value(window)).collect();
+        self.set_row(query.window_source(), Some(windows));
         query.outputs.iter().map(|output| self.value(&output.expr)).collect()
+    }
+
+    fn window_value(&self, window: &Window) -> Symbol {
+        let domain = &self.domain;
+        match &window.aggregate {
+            Some(how) if how.fold == Fold::Count => domain.unknown(&Type::BIGINT),
+            Some(how) if how.argument.ty == Type::Bool => domain.unknown(&Type::BIGINT),
+            Some(how) => domain.unknown(&how.argument.ty),
+            None => Symbol { null: Term::FALSE, ..domain.unknown(&Type::BIGINT) },
+        }
     }
 
     fn passing_row(&mut self, query: &Query, exists: Term) -> Bound<'f, 'a> {
