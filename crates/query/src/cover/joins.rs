@@ -151,8 +151,9 @@ impl Targets<'_> {
                 // The row is to reach the result.
                 self.alone(context, &text, &name, [&whole, other], kept.clone(), &on);
             } else {
-                let kept = self.within(select, context, own);
-                self.alone(context, &text, &name, [own, other], kept, &on);
+                let mut own_filter = self.within(select, context, own);
+                own_filter.retain(|conjunct| kept.contains(conjunct));
+                self.alone(context, &text, &name, [own, other], own_filter, &on);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Removes from a plan what cannot change its value, and filters rows as early as possible.
 
-use super::{Expr, From, JoinKind, Query};
+use super::{Aggregate, Expr, Fold, From, JoinKind, Query};
 
 pub fn simplify(expr: &mut Expr) {
     match expr {
@@ -40,7 +40,14 @@ fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
             query.grouping = None;
         }
     }
-    if existence && query.grouping.is_none() {
+    let ignores_repeats = |how: &Aggregate| {
+        how.distinct || matches!(how.fold, Fold::Min | Fold::Max) || how.argument.expr == Expr::NULL
+    };
+    let set_like = query
+        .grouping
+        .as_ref()
+        .map_or(existence, |grouping| grouping.aggregates.iter().all(ignores_repeats));
+    if set_like {
         while drop_idle_join(query) {}
     }
     let reads = query.reads();
@@ -56,7 +63,9 @@ fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
 
 /// A left join whose columns nobody reads only repeats rows. Returns whether one was dropped.
 fn drop_idle_join(query: &mut Query) -> bool {
-    let mut reads: Vec<_> = query.filter.iter().flat_map(Expr::reads).collect();
+    let joins = std::mem::take(&mut query.from);
+    let mut reads: Vec<_> = query.reads().into_iter().collect();
+    query.from = joins;
     let mut from = &mut query.from;
     loop {
         let From::Join(join) = from else { return false };

@@ -9,7 +9,7 @@ use super::Symbol;
 use super::open::Prover;
 use crate::meaning::{Binding, Domain};
 use crate::plan::{
-    Aggregate, Comparison, Expr, Fold, From, Grouping, JoinKind, Query, Type, Typed,
+    Aggregate, Comparison, Expr, Fold, From, Grouping, JoinKind, Query, Type, Typed, Window,
 };
 
 /// With this many witnesses, no more are made where that is a choice.
