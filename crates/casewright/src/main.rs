@@ -25,6 +25,9 @@ enum Command {
     Explain(commands::explain::Arguments),
     Merge(commands::merge::Arguments),
     Stale(commands::stale::Arguments),
+    /// Make database rows: for a condition, for queries, or for every table.
+    #[command(subcommand)]
+    Db(commands::db::Command),
     /// Check that the programs which Casewright needs are installed.
     Doctor,
     /// Print the completion script for a shell.
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Stale(arguments) => commands::stale::run(arguments),
+        Command::Db(command) => commands::db::run(command),
         Command::Doctor => commands::doctor::run(),
         Command::Completions { shell } => commands::manual::completions(shell),
         Command::Man { folder } => commands::manual::man(folder),

@@ -1,6 +1,7 @@
 //! One module a command. An error that a command returns is bad input.
 
 pub mod cover;
+pub mod db;
 pub mod doctor;
 pub mod explain;
 pub mod generate;

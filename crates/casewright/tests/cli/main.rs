@@ -7,6 +7,8 @@ mod servers;
 mod configuration;
 mod cover;
 mod criteria;
+mod db_fill;
+mod db_run;
 mod explain;
 mod exports;
 mod findings;

@@ -148,8 +148,8 @@ impl Database {
         }
     }
 
-    /// Gives `script` to the engine's own client, which stops at the first error.
-    pub fn run(&self, script: &str) -> Ran {
+    /// The command line of the engine's own client, which stops at the first error.
+    pub fn client(&self) -> Vec<String> {
         let (name, folder) = (&self.name, self.folder.display());
         let client = match self.dialect {
             "postgres" => format!("psql -XqAt -v ON_ERROR_STOP=1 -h {folder} -U postgres {name}"),
@@ -157,12 +157,20 @@ impl Database {
                 "mariadb --no-defaults -NBr --default-character-set=utf8mb4 -S {folder}/socket \
                  -u root {name}"
             ),
-            _ => format!("sqlite3 -bail -init /dev/null -cmd 'PRAGMA foreign_keys=ON' {name}"),
+            _ => format!(
+                "sqlite3 -bail -init /dev/null -cmd 'PRAGMA foreign_keys=ON' '{}'",
+                self.scratch.path().join(name).display()
+            ),
         };
+        shell_words::split(&client).unwrap()
+    }
+
+    /// Gives `script` to that client.
+    pub fn run(&self, script: &str) -> Ran {
         let input = self.scratch.path().join("input.sql");
         fs::write(&input, script).unwrap();
         let mut command = Command::new("env");
-        command.args(shell_words::split(&client).unwrap()).current_dir(self.scratch.path());
+        command.args(self.client());
         Ran::of(command.stdin(File::open(input).unwrap()))
     }
 

@@ -3,18 +3,24 @@
 use super::xml::{Element, element};
 use crate::{File, Report};
 
-const FAILURE: &str = "failure";
-const ERROR: &str = "error";
-const SKIPPED: &str = "skipped";
+pub const FAILURE: &str = "failure";
+pub const ERROR: &str = "error";
+pub const SKIPPED: &str = "skipped";
 
 /// A name and, unless it passed, the element that says what happened, with its message.
-type Case = (String, Option<(&'static str, String)>);
+pub type Case = (String, Option<(&'static str, String)>);
 
 pub fn render(report: &Report) -> String {
     let failed = report.failures.iter().map(|failure| {
-        suite(&failure.source, vec![("generate".into(), Some((ERROR, failure.headline().into())))])
+        let case = ("generate".into(), Some((ERROR, failure.headline().into())));
+        (failure.source.clone(), vec![case])
     });
-    let suites = report.files.iter().map(|file| suite(&file.source, cases(file))).chain(failed);
+    of_suites(report.files.iter().map(|file| (file.source.clone(), cases(file))).chain(failed))
+}
+
+/// A document of any suites, each a name and its cases.
+pub fn of_suites(suites: impl IntoIterator<Item = (String, Vec<Case>)>) -> String {
+    let suites = suites.into_iter().map(|(name, cases)| suite(&name, cases));
     element("testsuites").with("name", "casewright").holding(suites).document()
 }
 

@@ -1,7 +1,7 @@
 //! A report as a file, in its own format or in one that CI systems read.
 
 mod coverage;
-mod junit;
+pub mod junit;
 pub mod sarif;
 mod xml;
 

@@ -2,6 +2,7 @@
 
 mod address;
 mod connection;
+mod live;
 
 pub use address::Address;
 use anyhow::{Context, Result, bail, ensure};
@@ -20,8 +21,8 @@ pub struct Engine {
     hidden: Vec<TableId>,
     /// Those of the hidden that hold rows since the last rollback.
     used: Vec<TableId>,
-    /// MySQL cannot roll a schema back, so one that we built in an empty database is dropped.
-    built: bool,
+    /// MySQL cannot roll a schema back, so the tables and views that we built are dropped.
+    built: Vec<String>,
 }
 
 impl Engine {
@@ -45,7 +46,7 @@ impl Engine {
             untransactional: Vec::new(),
             hidden: Vec::new(),
             used: Vec::new(),
-            built: false,
+            built: Vec::new(),
         };
         engine.prepare(schema)?;
         Ok(Some(engine))
@@ -157,7 +158,9 @@ impl Engine {
         if mysql {
             let elsewhere = schema.tables.iter().any(|table| table.name.schema.is_some());
             ensure!(!elsewhere, "the schema names its own database; load it there first");
-            self.built = true;
+            let names =
+                schema.tables.iter().map(|t| &t.name).chain(schema.views.iter().map(|v| &v.name));
+            self.built = names.map(|name| name.name.clone()).collect();
             self.connection.execute("SET foreign_key_checks = 0")?;
         } else if schema.dialect == Dialect::Postgres {
             self.connection.execute("SET check_function_bodies = false")?;
@@ -220,6 +223,9 @@ impl Engine {
         let quote = |name: &str| Dialect::Mysql.quote(name);
         for row in self.connection.query("SHOW FULL TABLES")? {
             let [Some(name), Some(kind)] = &row[..] else { continue };
+            if !self.built.iter().any(|built| built.eq_ignore_ascii_case(name)) {
+                continue;
+            }
             let kind = if kind == "VIEW" { "VIEW" } else { "TABLE" };
             self.connection.execute(&format!("DROP TEMPORARY TABLE IF EXISTS {}", quote(name)))?;
             self.connection.execute(&format!("DROP {kind} {}", quote(name)))?;
@@ -231,7 +237,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         // Closing the connection rolls back. An empty schema left behind serves the next run.
-        if self.built {
+        if !self.built.is_empty() {
             let _ = self.demolish();
         }
     }

@@ -1,0 +1,64 @@
+//! `casewright db`
+
+mod fill;
+mod output;
+mod run;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use sql::{Address, Dialect, Schema};
+
+use super::Exit;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Fill(fill::Arguments),
+    Run(run::Arguments),
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Fill(arguments) => fill::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+    }
+}
+
+// URLs are parsed here and not by clap, which would show a bad one with its password.
+#[derive(Args)]
+struct Checking {
+    /// Check the rows in this database, then roll back: postgres://... or mysql://...
+    #[arg(long, value_name = "URL")]
+    database: Option<String>,
+}
+
+impl Checking {
+    fn address(&self) -> Result<Option<Address>> {
+        self.database.as_deref().map(Address::parse).transpose()
+    }
+}
+
+#[derive(Args)]
+struct SchemaSource {
+    /// A file of SQL that creates the schema, or the URL of a database that has it
+    #[arg(value_name = "SCHEMA")]
+    schema: String,
+    /// postgres, mysql or sqlite; a URL tells its own
+    #[arg(long)]
+    dialect: Option<Dialect>,
+}
+
+impl SchemaSource {
+    fn read(&self, database: Option<&Address>) -> Result<Schema> {
+        if self.schema.contains("://") || self.schema.starts_with("sqlite:") {
+            let address = Address::parse(&self.schema)?;
+            let agrees = self.dialect.is_none_or(|dialect| dialect == address.dialect);
+            ensure!(agrees, "--dialect does not agree with {address}");
+            return Schema::from_database(&address);
+        }
+        let dialect = self.dialect.or(database.map(|address| address.dialect));
+        let dialect = dialect.context("--dialect is needed: postgres, mysql or sqlite")?;
+        Schema::read(Path::new(&self.schema), dialect)
+    }
+}

@@ -1,0 +1,7 @@
+//! The `db` commands: filling a schema, writing solved cases, and running them against an
+//! application.
+//!
+//! This crate knows nothing of the command line. What SQL means it leaves to `query`.
+
+pub mod fill;
+pub mod run;
