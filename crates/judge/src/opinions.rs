@@ -6,7 +6,10 @@ use std::fmt::{self, Display, Formatter};
 use report::style::{HEADING, WARNING, count, paint};
 use serde::Serialize;
 use serde_json::{Value, json};
-use stale::{Category, Group, Report, Verdict};
+use stale::{Category, Group, Report, Test, Verdict};
+
+/// Opens the evidence for a verdict that is the model's.
+const DECIDED: &str = "The judge, from the code alone:";
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
@@ -45,7 +48,7 @@ impl Opinions {
                 continue;
             };
             (test.verdict, test.category) = (verdict, category);
-            test.evidence = format!("The judge, from the code alone: {reasoning}");
+            test.evidence = format!("{DECIDED} {reasoning}");
             report.groups.iter_mut().for_each(|group| group.tests.retain(|it| *it != test.name));
             let (cause, tests) = (test.evidence.clone(), vec![test.name.clone()]);
             report.groups.push(Group { verdict, category, cause, tests });
@@ -67,34 +70,32 @@ impl Opinions {
         json
     }
 
+    /// The opinion on a test, unless it has become the test's verdict.
+    pub fn second(&self, test: &Test) -> Option<&Opinion> {
+        self.tests.get(&test.name).filter(|_| !test.evidence.starts_with(DECIDED))
+    }
+
     /// For a terminal, to follow the report's own text.
     pub fn text(&self, report: &Report) -> String {
         let mut text = String::new();
-        let mut agreed = 0;
+        let (mut agreed, mut total) = (0, 0);
         for test in &report.tests {
-            let Some(opinion) = self.tests.get(&test.name) else { continue };
+            let Some(opinion) = self.second(test) else { continue };
             let agrees =
                 matches!(opinion, Opinion::Given { verdict, .. } if *verdict == test.verdict);
             agreed += usize::from(agrees);
-            // Without a run, the report has already shown each opinion as a verdict.
-            if report.ran || !agrees {
-                let style = if agrees { HEADING } else { WARNING };
-                text += &format!("    {}: {opinion}\n", paint(style, &test.name));
-            }
+            total += 1;
+            let style = if agrees { HEADING } else { WARNING };
+            text += &format!("    {}: {opinion}\n", paint(style, &test.name));
         }
-        let asked = count(self.tests.len(), "test");
-        let heading = match report.ran {
-            true => {
-                format!("Second opinion: the judge agrees on the verdict for {agreed} of {asked}")
-            }
-            false => {
-                format!("Nothing was run: the judge decided {agreed} of {asked} from the code")
-            }
-        };
+        if total > 0 {
+            let heading = format!("Second opinion: agrees on {agreed} of {}", count(total, "test"));
+            text = format!("\n{}\n{text}", paint(HEADING, heading));
+        }
         if self.unasked > 0 {
             let why = if self.error.is_some() { "the judge failed" } else { "see --judge-limit" };
-            text += &format!("    {} not judged: {why}\n", count(self.unasked, "test"));
+            text += &format!("{} not judged: {why}\n", count(self.unasked, "test"));
         }
-        format!("\n{}\n{text}", paint(HEADING, heading))
+        text
     }
 }

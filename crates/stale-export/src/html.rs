@@ -132,9 +132,9 @@ impl Page<'_> {
         if self.report.ran {
             let (before, after) = (test.assertions.before, test.assertions.after);
             writeln!(out, "<li>Assertions executed: {before} before, {after} after.</li>")?;
-            if let Some(opinion) = self.opinions.tests.get(&test.name) {
-                writeln!(out, "<li><b>Second opinion:</b> {}</li>", escape(opinion.to_string()))?;
-            }
+        }
+        if let Some(opinion) = self.opinions.second(test) {
+            writeln!(out, "<li><b>Second opinion:</b> {}</li>", escape(opinion.to_string()))?;
         }
         writeln!(out, "</ul>")?;
         if rank < MOST_DIAGRAMS {

@@ -1,6 +1,7 @@
 //! Casewright as its users meet it: through the command line, with real compilers and solvers.
 //! One module a topic.
 
+mod chat_server;
 mod harness;
 mod servers;
 
@@ -20,6 +21,7 @@ mod peers;
 mod projects;
 mod proofs;
 mod reruns;
+mod stale_outputs;
 mod strategies;
 mod suites;
 mod usage;
