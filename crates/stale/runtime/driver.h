@@ -134,11 +134,11 @@ template <class T> void operator,(const T& value, Shown shown) {
 }
 
 // Stands for any function of one value. It shows what it is given, so the order of calls counts.
-inline constexpr auto callback = [](auto value) -> decltype(value) {
+template <class T> T callback(T value) {
   { Part part("", "callback"); casewright::show(value, 39); }
-  if constexpr (__is_arithmetic(decltype(value))) return value / 2 + 1;
+  if constexpr (__is_arithmetic(T)) return value / 2 + 1;
   else return value;
-};
+}
 
 extern void (*const operations[])();
 

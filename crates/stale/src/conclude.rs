@@ -61,32 +61,21 @@ impl<'a> Conclusion<'a> {
             by_test.entry(&new.test).or_default().push((old, new));
         }
         let (changes, numbers) = self.changes();
-        let test = |instances: Vec<_>| {
+        let (mut tests, mut causes) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for (name, instances) in by_test {
             let judged = instances.into_iter().map(|(old, new)| self.judge(old, new, &lines));
-            let gravest = judged.min_by_key(|own| {
-                (own.finding.verdict, own.finding.category, own.witness.is_none())
-            });
-            self.test(gravest.expect("a test has an instance"), &numbers, &lines)
-        };
-        let tests: Vec<_> = by_test.into_values().map(test).collect();
-        let mut causes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for test in tests.iter().filter(|test| test.verdict != Verdict::Unaffected) {
-            let cause = test
-                .evidence
-                .split(" No difference in ")
-                .next()
-                .and_then(|rest| rest.split(" No generated call ").next());
-            causes
-                .entry((test.verdict, test.category, cause.unwrap_or_default()))
-                .or_default()
-                .push(test.name.clone());
+            let gravest = judged
+                .min_by_key(|own| {
+                    (own.finding.verdict, own.finding.category, own.witness.is_none())
+                })
+                .expect("a test has an instance");
+            let Finding { verdict, category, evidence, .. } = gravest.finding.clone();
+            if verdict != Verdict::Unaffected {
+                causes.entry((verdict, category, evidence)).or_default().push(name.clone());
+            }
+            tests.push(self.test(gravest, &numbers, &lines));
         }
-        let group = |((verdict, category, cause), tests): ((_, _, &str), _)| Group {
-            verdict,
-            category,
-            cause: cause.to_owned(),
-            tests,
-        };
+        let group = |((verdict, category, cause), tests)| Group { verdict, category, cause, tests };
         Report {
             format: FORMAT,
             before: self.revisions.before.name.clone(),

@@ -40,6 +40,11 @@ impl Name {
         }
     }
 
+    /// The demangler gave up on it.
+    pub fn is_mangled(&self) -> bool {
+        self.name.starts_with("_Z")
+    }
+
     /// It is a lambda, or a method of a class inside a function.
     pub fn is_local(&self) -> bool {
         without_arguments(&self.scope).contains(['(', '$', '\''])

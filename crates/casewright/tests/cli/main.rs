@@ -21,6 +21,7 @@ mod peers;
 mod projects;
 mod proofs;
 mod reruns;
+mod stale;
 mod stale_outputs;
 mod strategies;
 mod suites;

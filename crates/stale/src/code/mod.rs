@@ -230,7 +230,7 @@ impl Code {
             let is_named =
                 own.name == name.name || is_operator(&own.name) && is_operator(&name.name);
             (function.span.start.0..=function.span.end.0).contains(&symbol.line)
-                && (is_named || name.is_local())
+                && (is_named || name.is_local() || name.is_mangled())
         };
         // Macros can put many functions on one line.
         let scope = names::without_arguments(&name.scope);

@@ -12,6 +12,9 @@ use crate::study::Study;
 /// The file name that generated lines claim, so that an error says which line to leave out.
 pub const GENERATED: &str = "casewright-generated";
 
+/// It converts to a pointer to a function, and to a `std::function`.
+const CALLBACK: &str = "[](auto x) -> decltype(x) { return casewright::callback(x); }";
+
 pub struct Writer<'a> {
     pub study: &'a Study<'a>,
     pub menu: &'a Menu,
@@ -74,7 +77,7 @@ impl Writer<'_> {
             Shape::Object(class) => {
                 format!("auto& {name} = casewright::object<{}>({index});", self.ty(class))
             }
-            Shape::Function => return (String::new(), "casewright::callback".into()),
+            Shape::Function => return (String::new(), CALLBACK.into()),
             _ => format!("auto {name} = casewright::number<{ty}>({index});"),
         };
         let passed = match parameter.shape {
