@@ -47,13 +47,14 @@ impl Report {
         if group.tests.len() > shown {
             writeln!(out, "    and {} more", group.tests.len() - shown)?;
         }
+        let efforts =
+            tests.iter().filter_map(|test| test.effort.filter(|_| test.verdict == Verdict::Valid));
+        let least_effort = efforts.min_by_key(|effort| effort.sequences);
         if let Some(test) = tests.iter().find(|test| !test.witness.is_empty()) {
             writeln!(out, "  {} {}", paint(NOTE, "witness:"), test.witness)?;
             writeln!(out, "  {}", paint(NOTE, "a test that pins the old behaviour:"))?;
             test.case.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
-        } else if let Some(effort) =
-            tests.iter().filter_map(|test| test.effort).min_by_key(|effort| effort.sequences)
-        {
+        } else if let Some(effort) = least_effort {
             writeln!(out, "  {effort}")?;
         }
         writeln!(out)

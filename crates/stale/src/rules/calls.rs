@@ -104,7 +104,13 @@ pub fn forwards(function: &Function) -> bool {
         body.words[unit.words.clone()].iter().any(|word| operators.contains(&word.text.as_str()))
     };
     let calls = body.units.iter().filter(|unit| unit.kind == Call).count();
+    let is_only_a_call = |statement: &&crate::code::Unit| {
+        let words = &statement.words;
+        let start = words.start + usize::from(body.words[words.start].text == "return");
+        body.units.iter().any(|unit| unit.kind == Call && unit.words == (start..words.end))
+    };
     function.declaration.is_member()
+        && statements.last().is_some_and(is_only_a_call)
         && function.declaration.is_ordinary()
         && (1..=2).contains(&statements.len())
         && (1..=2).contains(&calls)

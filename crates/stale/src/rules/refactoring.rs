@@ -6,11 +6,22 @@ use super::calls::{Call, Difference, callee_key, forwards, named_calls};
 use super::{Finding, cite};
 use crate::code::{Function, Kind};
 use crate::diff::Status;
+use crate::names::{decayed, without_arguments};
 use crate::study::{Case, Entity, Study};
 use crate::{Category, Side, Sides};
 
 pub fn find(study: &Study, case: &Case) -> Option<Finding> {
-    let rules = [recursion, mediator, delegation, instance, helper, renaming, order, variables];
+    let rules = [
+        recursion,
+        mediator,
+        delegation,
+        instance,
+        handed_instance,
+        helper,
+        renaming,
+        order,
+        variables,
+    ];
     rules.iter().find_map(|rule| rule(study, case))
 }
 
@@ -288,6 +299,31 @@ fn instance(study: &Study, case: &Case) -> Option<Finding> {
             &new.place,
             "the call",
         ))
+    })
+}
+
+/// A function that names another object of the same class, for other code to call methods on.
+fn handed_instance(study: &Study, case: &Case) -> Option<Finding> {
+    let class_of = |side: Side, name: &str| {
+        let code = study.code(side);
+        let ty = &code.definitions.iter().find(|own| own.name == name)?.words[0];
+        let class = without_arguments(decayed(decayed(ty).trim_end_matches('*')));
+        code.classes.contains_key(&class).then_some(class)
+    };
+    edited(study, case).find_map(|(_, entity, functions)| {
+        let Sides { before, after } = Sides::of(|side| &functions[side].body.words);
+        let pairs =
+            before.iter().zip(after).map(|(old, new)| (old.text.as_str(), new.text.as_str()));
+        let swaps: Vec<_> = pairs.filter(|(old, new)| old != new).collect();
+        let is_same_class = |&(old, new): &(&str, &str)| {
+            class_of(Side::Before, old)
+                .is_some_and(|class| Some(class) == class_of(Side::After, new))
+        };
+        let fits = before.len() == after.len() && swaps.iter().all(is_same_class);
+        let (old, new) = swaps.first().filter(|_| fits)?;
+        let evidence =
+            format!("{} now uses `{new}` instead of `{old}`.", cite(entity, Side::After));
+        Some(Finding::new(Category::InstanceSwitch, evidence).about(entity))
     })
 }
 
