@@ -1,8 +1,11 @@
 //! `casewright db`
 
+mod cover;
 mod fill;
 mod output;
 mod run;
+mod solve;
+mod solving;
 
 use std::path::Path;
 
@@ -14,12 +17,16 @@ use super::Exit;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Solve(solve::Arguments),
+    Cover(cover::Arguments),
     Fill(fill::Arguments),
     Run(run::Arguments),
 }
 
 pub fn run(command: Command) -> Result<Exit> {
     match command {
+        Command::Solve(arguments) => solve::run(&arguments),
+        Command::Cover(arguments) => cover::run(&arguments),
         Command::Fill(arguments) => fill::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
     }
