@@ -77,7 +77,7 @@ impl Maker {
             );
             let mut others = ["'a'", "'b'", "'ab'"];
             self.random.shuffle(&mut others);
-            for id in 1..=self.random.usize(1..=2) {
+            for (id, other) in (1..=self.random.usize(1..=2)).zip(others) {
                 let mut value = |kind, rule: &str| {
                     if rule.is_empty() && self.random.u8(..4) == 0 {
                         "NULL"
@@ -89,8 +89,7 @@ impl Maker {
                     (value(Kind::Decimal, ""), value(Kind::Text, s), value(Kind::Date, ""));
                 let (up, n) = (if id == 1 && parent == table { "NULL" } else { "1" }, id * 2 + 1);
                 rows.push(format!(
-                    "INSERT INTO t{table} VALUES ({id}, {up}, {n}, {d}, {s}, {}, {t});",
-                    others[id]
+                    "INSERT INTO t{table} VALUES ({id}, {up}, {n}, {d}, {s}, {other}, {t});"
                 ));
             }
         }

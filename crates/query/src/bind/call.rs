@@ -140,7 +140,11 @@ impl Binder<'_> {
             }
             ("total", _) => {
                 let sum = fold(Fold::Sum, &numeric, distinct);
-                sum.clone().is_null().choose(Expr::whole(0), sum).typed(Type::Float).approximate()
+                sum.clone()
+                    .tested_for_null()
+                    .choose(Expr::whole(0), sum)
+                    .typed(Type::Float)
+                    .approximate()
             }
             ("avg", _) if numeric.ty.is_numeric() => {
                 let (sum, count) =
@@ -158,7 +162,8 @@ impl Binder<'_> {
             ("dense_rank", Some(over)) if over.order.len() == 1 => {
                 let key = &over.order[0].key;
                 let values = fold(Fold::Count, key, true);
-                let nulls = fold(Fold::Max, &key.expr.clone().is_null().typed(Type::Bool), false);
+                let nulls =
+                    fold(Fold::Max, &key.expr.clone().tested_for_null().typed(Type::Bool), false);
                 values.apply(Arithmetic::Add, nulls).typed(Type::BIGINT)
             }
             // It still makes its query a grouped one.
@@ -212,16 +217,22 @@ impl Binder<'_> {
     }
 
     fn coalesce(&self, values: Vec<Typed>) -> Typed {
-        let tests =
-            values.iter().rev().skip(1).rev().map(|value| value.expr.clone().is_null().negated());
+        let tests = values
+            .iter()
+            .rev()
+            .skip(1)
+            .rev()
+            .map(|value| value.expr.clone().tested_for_null().negated());
         self.case(tests.collect(), values)
     }
 
     /// PostgreSQL passes over NULLs; the others give NULL.
     fn extreme(&self, operator: &Operator, a: Typed, b: Typed) -> Typed {
         let missing = if self.dialect == Dialect::Postgres { &b } else { &a };
-        let takes_a =
-            vec![missing.expr.clone().is_null(), self.compare(operator, a.clone(), b.clone())];
+        let takes_a = vec![
+            missing.expr.clone().tested_for_null(),
+            self.compare(operator, a.clone(), b.clone()),
+        ];
         self.case(vec![Expr::Or(takes_a)], vec![a, b])
     }
 
@@ -233,7 +244,7 @@ impl Binder<'_> {
         let one = |test: Expr| test.choose(Expr::whole(1), Expr::whole(0));
         let known = match (name, &values[..]) {
             ("coalesce" | "ifnull", [_, ..]) => Some(self.coalesce(values.clone())),
-            ("isnull", [value]) => Some(value.expr.clone().is_null().typed(Type::Bool)),
+            ("isnull", [value]) => Some(value.expr.clone().tested_for_null().typed(Type::Bool)),
             ("nullif", [a, b]) => {
                 let equal = self.compare(&Operator::Eq, a.clone(), b.clone());
                 Some(equal.choose(Expr::NULL, a.expr.clone()).typed(self.computed(a.ty.clone())))
@@ -247,7 +258,7 @@ impl Binder<'_> {
                 values.iter().cloned().reduce(|a, b| self.extreme(&operator, a, b))
             }
             ("num_nulls" | "num_nonnulls", _) => {
-                let test = |value: &Typed| value.expr.clone().is_null();
+                let test = |value: &Typed| value.expr.clone().tested_for_null();
                 let counts = values
                     .iter()
                     .map(|v| one(if name == "num_nulls" { test(v) } else { test(v).negated() }));

@@ -14,7 +14,7 @@ pub(super) fn literal(value: &Typed) -> Option<&str> {
 
 /// `value`, or NULL where `other` is NULL.
 fn unless_null(other: &Expr, value: Expr) -> Expr {
-    other.clone().is_null().choose(Expr::NULL, value)
+    other.clone().tested_for_null().choose(Expr::NULL, value)
 }
 
 pub(super) fn to_scale(value: Expr, digits: i32, how: Rounding) -> Expr {
@@ -168,8 +168,9 @@ impl Binder<'_> {
 
     /// Whether two values are equal or both NULL.
     pub(super) fn same(&self, a: Typed, b: Typed) -> Expr {
-        let nulls = Expr::And(vec![a.expr.clone().is_null(), b.expr.clone().is_null()]);
-        Expr::Or(vec![self.compare(&Operator::Eq, a, b).is_true(), nulls])
+        let nulls =
+            Expr::And(vec![a.expr.clone().tested_for_null(), b.expr.clone().tested_for_null()]);
+        Expr::Or(vec![self.compare(&Operator::Eq, a, b).tested_for_true(), nulls])
     }
 
     pub(super) fn collation(&self, a: &Typed, b: &Typed) -> Option<Collation> {

@@ -220,14 +220,14 @@ impl Binder<'_> {
             Sql::BinaryOp { left, op: Operator::Xor, right } => {
                 self.condition(left)?.negated().equals(self.condition(right)?.negated()).negated()
             }
-            Sql::IsNull(inner) | Sql::IsUnknown(inner) => self.expr(inner)?.expr.is_null(),
+            Sql::IsNull(inner) | Sql::IsUnknown(inner) => self.expr(inner)?.expr.tested_for_null(),
             Sql::IsNotNull(inner) | Sql::IsNotUnknown(inner) => {
-                self.expr(inner)?.expr.is_null().negated()
+                self.expr(inner)?.expr.tested_for_null().negated()
             }
-            Sql::IsTrue(inner) => self.condition(inner)?.is_true(),
-            Sql::IsNotTrue(inner) => self.condition(inner)?.is_true().negated(),
-            Sql::IsFalse(inner) => self.condition(inner)?.negated().is_true(),
-            Sql::IsNotFalse(inner) => self.condition(inner)?.negated().is_true().negated(),
+            Sql::IsTrue(inner) => self.condition(inner)?.tested_for_true(),
+            Sql::IsNotTrue(inner) => self.condition(inner)?.tested_for_true().negated(),
+            Sql::IsFalse(inner) => self.condition(inner)?.negated().tested_for_true(),
+            Sql::IsNotFalse(inner) => self.condition(inner)?.negated().tested_for_true().negated(),
             Sql::IsNotDistinctFrom(left, right)
             | Sql::BinaryOp { left, op: Operator::Spaceship | Operator::Is, right } => {
                 self.sameness(left, right)?
@@ -369,7 +369,7 @@ impl Binder<'_> {
                 ..Query::default()
             }))
         };
-        let unknown = Expr::And(vec![Expr::NULL, some(test.clone().is_null())]);
+        let unknown = Expr::And(vec![Expr::NULL, some(test.clone().tested_for_null())]);
         Ok(negate_if(all, Expr::Or(vec![some(test), unknown])))
     }
 }

@@ -127,11 +127,9 @@ pub fn grow(scope: &Scope, goal: &Expr, mut tables: Tables, fresh: &mut Fresh) -
         Some(distance(&mut machine, goal, true)).filter(|_| machine.is_sound())
     };
     let mut left = measure(&tables)?;
-    let mut idle = 0;
-    for _ in 0..TURNS {
-        if left == 0.0 || idle == 3 {
-            break;
-        }
+    let mut turns = TURNS;
+    while left > 0.0 && turns > 0 {
+        turns -= 1;
         let mut ways: Vec<Copying> = Vec::new();
         for _ in 0..WAYS {
             ways.extend(Copying::random(scope, &tables, fresh).filter(|way| !ways.contains(way)));
@@ -148,7 +146,8 @@ pub fn grow(scope: &Scope, goal: &Expr, mut tables: Tables, fresh: &mut Fresh) -
         let worth =
             |(way, gain): &(&Copying, f64)| gain / way.rows.len() as f64 + way.variety() * 1e-4;
         let Some((way, gain)) = gains.max_by(|a, b| worth(a).total_cmp(&worth(b))) else {
-            idle += 1;
+            // A turn that gains nothing is seldom followed by one that does.
+            turns = turns.saturating_sub(TURNS / 3);
             continue;
         };
         // Copies are made in halving batches, each kept only if every copy in it gained.

@@ -265,11 +265,11 @@ impl Expr {
         Expr::Not(Box::new(self))
     }
 
-    pub fn is_null(self) -> Expr {
+    pub fn tested_for_null(self) -> Expr {
         Expr::IsNull(Box::new(self))
     }
 
-    pub fn is_true(self) -> Expr {
+    pub fn tested_for_true(self) -> Expr {
         Expr::IsTrue(Box::new(self))
     }
 

@@ -38,7 +38,7 @@ struct Claim {
 enum ClaimKind {
     Implies(Term),
     /// The row takes part in an aggregate of this value, where the term holds.
-    Counts(Term, Aggregate, Symbol),
+    Counts(Term, Box<Aggregate>, Box<Symbol>),
 }
 
 /// One row of a group.
@@ -303,7 +303,10 @@ impl<'f, 'a> Prover<'f, 'a> {
             let fact = self.takes_part(how, &result, &value);
             self.domain.given(formula.all([exists, filled]), fact);
             if grouping.keys.is_empty() {
-                self.claim(query, ClaimKind::Counts(exists, how.clone(), result.clone()));
+                self.claim(
+                    query,
+                    ClaimKind::Counts(exists, how.clone().into(), result.clone().into()),
+                );
             }
             results.push(result);
         }
