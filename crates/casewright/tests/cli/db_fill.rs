@@ -93,7 +93,7 @@ fn a_mysql_dump_is_checked_without_a_trace() {
         CREATE TABLE `note` (`id` tinyint unsigned NOT NULL AUTO_INCREMENT, `title` text NOT NULL,
           `kind` enum('a','b\\\\c') NOT NULL, `flags` set('x','y'), `born` year, `bits` bit(3),
           PRIMARY KEY (`id`), UNIQUE KEY `t` (`title`(4)), KEY `k` (`kind`)) ENGINE=MyISAM;
-        CREATE TABLE `copy` (`id` int PRIMARY KEY) ENGINE=InnoDB;
+        CREATE TABLE `copy` (`id` int PRIMARY KEY) ENGINE=MyISAM;
         CREATE TABLE `original` (`id` int PRIMARY KEY) ENGINE=InnoDB;
         DELIMITER ;;
         /*!50003 CREATE*/ /*!50003 TRIGGER t AFTER INSERT ON original FOR EACH ROW BEGIN

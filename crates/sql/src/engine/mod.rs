@@ -92,7 +92,21 @@ impl Engine {
         tables: &[TableId],
         statements: &[String],
     ) -> Result<()> {
-        tables.iter().try_for_each(|&table| self.hide(schema, table))?;
+        // What triggers write must be taken back too.
+        let mut reached = tables.to_vec();
+        let mut next = 0;
+        while let Some(&table) = reached.get(next) {
+            self.hide(schema, table)?;
+            for trigger in &schema.tables[table].triggers {
+                for target in trigger.inserts_into.iter().chain(trigger.writes.iter().map(|w| &w.0))
+                {
+                    if !reached.contains(target) {
+                        reached.push(*target);
+                    }
+                }
+            }
+            next += 1;
+        }
         self.atomically(|connection| statements.iter().try_for_each(|s| connection.execute(s)))
     }
 
