@@ -145,7 +145,7 @@ impl Source<'_> {
         let is_folder = !name.trim().is_empty()
             && !name.starts_with('.')
             && name.len() <= 200
-            && name != "report.json";
+            && !["report.json", "report.html"].contains(&name.as_str());
         if !is_folder || name.contains(|c: char| c.is_control() || c == '/' || c == '\\') {
             return Err(self.error(
                 &written.name,

@@ -171,6 +171,27 @@ fn cover_shows_what_the_projects_own_tests_did() {
 }
 
 #[test]
+fn scenarios_and_queries_link_to_their_data_sets() {
+    let project = Project::copying(&["examples/stock/stock.sql", "examples/stock/stock.toml"]);
+    project.write("t.sql", "CREATE TABLE t (a INTEGER NOT NULL CHECK (a > 5));");
+    project.write("q.sql", "SELECT a FROM t WHERE a > 0;");
+    let runs = [
+        ("solve stock.toml --criterion mcdc", "order-confirmed", ":quantity > 0 false"),
+        ("cover t.sql q.sql --dialect sqlite", "q0001", "infeasible"),
+    ];
+    for (command, name, shown) in runs {
+        project.casewright(&format!("db {command} --out {name}")).exits(0);
+        let steps = format!(
+            r#"await follow("{name}");
+            return {{ view: text(), file: all("a[href$='.sql']")[0].getAttribute("href") }};"#
+        );
+        let seen = visit(&project.read(&format!("{name}/report.html")), &steps);
+        assert_shows(&seen["view"], &[shown]);
+        assert!(project.path(name).join(seen["file"].as_str().unwrap()).is_file());
+    }
+}
+
+#[test]
 fn a_page_of_the_users_is_left_alone() {
     let project = Project::copying(&["examples/brake.c"]);
     project.write("mine/report.html", "<p>Mine");
