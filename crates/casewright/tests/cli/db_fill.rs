@@ -140,6 +140,12 @@ fn the_engine_finds_what_a_trigger_with_a_query_refuses() {
 }
 
 #[test]
+fn text_that_a_check_reads_as_a_date_is_one() {
+    let schema = "CREATE TABLE visit (day text NOT NULL CHECK (day IS date(day)));";
+    holds(&filled("sqlite", schema, 10).0, "visit", 10);
+}
+
+#[test]
 fn line_ends_case_and_a_byte_order_mark_change_nothing() {
     let clean = "-- a; comment\nCREATE TABLE t (\n  a int PRIMARY KEY,\n  b text NOT NULL\n);\n";
     let saved = format!("\u{FEFF}{}", clean.to_lowercase().replace('\n', "\r\n"));

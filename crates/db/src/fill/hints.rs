@@ -109,7 +109,17 @@ fn matching(expr: &Expr) -> Option<(&Expr, Pattern)> {
             _ => return None,
         },
         Expr::Function(function) => {
-            let (_, subject) = call(expr).filter(|(name, _)| name == "regexp_like")?;
+            // SQLite keeps dates as text, and checks that its functions can read them.
+            const DATE: &str = "202[45]-0[1-9]-[12][0-8]";
+            const TIME: &str = "1[0-9]:[0-5][0-9]:00";
+            let (name, subject) = call(expr)?;
+            match &*name {
+                "regexp_like" => {}
+                "date" | "julianday" => return Some((subject, Pattern::regex(DATE)?)),
+                "time" => return Some((subject, Pattern::regex(TIME)?)),
+                "datetime" => return Some((subject, Pattern::regex(&format!("{DATE} {TIME}"))?)),
+                _ => return None,
+            }
             let FunctionArguments::List(list) = &function.args else { return None };
             let FunctionArg::Unnamed(FunctionArgExpr::Expr(pattern)) = list.args.get(1)? else {
                 return None;

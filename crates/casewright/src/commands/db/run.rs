@@ -8,11 +8,12 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use db::run::{App, Permissions, Runner, Verdict};
 use query::Workshop;
-use query::solve::{Criterion, solve};
+use query::solve::solve;
 use query::spec::Spec;
 use report::export::junit;
 use sql::{Address, Engine};
 
+use super::solve::Criterion;
 use super::{Exit, output};
 use crate::terminal;
 
@@ -30,9 +31,8 @@ pub struct Arguments {
     /// Where the application listens
     #[arg(long, value_name = "URL")]
     app: String,
-    /// `given` runs one case a scenario; `mcdc` also those on both sides of each condition
-    #[arg(long, value_parser = ["given", "mcdc"], default_value = "mcdc")]
-    criterion: String,
+    #[arg(long, value_enum, default_value = "mcdc")]
+    criterion: Criterion,
     /// Where junit.xml goes
     #[arg(long, value_name = "DIR", default_value = "casewright-out")]
     out: PathBuf,
@@ -70,9 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         // Rows in the database would mislead the check; each case is checked there when it runs.
         let mut engine = Engine::open(&spec.schema, (!allow_data).then_some(&database))?;
         let mut workshop = Workshop::new(&mut solver, engine.as_mut(), MOST_ROWS, seed);
-        let criterion =
-            if arguments.criterion == "given" { Criterion::Given } else { Criterion::Mcdc };
-        solve(&spec, criterion, &mut workshop)?
+        solve(&spec, arguments.criterion.into(), &mut workshop)?
     };
 
     let mut suites = Vec::new();
