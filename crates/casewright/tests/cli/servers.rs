@@ -20,7 +20,7 @@ const KEEPER: &str = r#"
 exec 3<&0
 "$@" >server.log 2>&1 </dev/null 3<&- & server=$!
 (read -r _ <&3; kill -s "$STOP" "$server") &
-wait "$server"
+wait "$server" 2>/dev/null
 cat server.log >&2
 cd / && rm -rf "$FOLDER"
 "#;
