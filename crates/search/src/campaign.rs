@@ -85,6 +85,8 @@ impl Campaign<'_> {
     /// Which entries have something left to try.
     fn due(&self, round: u32, most: Work) -> Vec<bool> {
         let left = self.ledger.left();
+        // Where entries are few, each can afford to try once more.
+        let patience = if self.entries.len() <= 4 { 3 } else { 2 };
         let is_due = |entry: &Entry| {
             let helps =
                 |function: &FunctionId| left[*function] > 0 && !self.context.is_entry(*function);
@@ -92,7 +94,7 @@ impl Campaign<'_> {
             let has_time = entry.spent < most && entry.elapsed < self.context.options.time;
             first_call
                 || has_time
-                    && entry.idle_rounds < 2
+                    && entry.idle_rounds < patience
                     && (left[entry.function] > 0 || entry.near.iter().any(helps))
         };
         self.entries.iter().map(is_due).collect()

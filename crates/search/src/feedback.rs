@@ -44,6 +44,8 @@ struct Node {
     whole: bool,
     /// Some completed run has been here, so it is no goal any more.
     seen: bool,
+    /// Some vector that extends it is wanted. The tree of a wide decision grows only here.
+    useful: bool,
     /// Short circuit really evaluates the last condition of the prefix.
     real: bool,
 }
@@ -62,8 +64,6 @@ pub struct Feedback<'a> {
     roots: Vec<u32>,
     /// The decisions that have been met, with their nodes.
     trees: FxHashMap<DecisionId, (Pairing, Vec<u32>)>,
-    /// For each condition, its decision and whether that starts with it.
-    places: Vec<(DecisionId, bool)>,
     /// The decisions that are being evaluated, innermost last.
     walks: Vec<(DecisionId, u32)>,
 
@@ -83,13 +83,6 @@ impl<'a> Feedback<'a> {
         let mut counters: Vec<Counter> =
             ledger.open.iter().map(|&open| Counter { open, ..Counter::default() }).collect();
         counters.resize(first_site + 2 * SITES, Counter::default());
-        let place = |condition: &Condition| {
-            let logic = &program.decisions[condition.decision].logic;
-            (
-                condition.decision,
-                condition.index == 0 || logic.next(&logic.start()) == Some(condition.index),
-            )
-        };
         let root =
             |decision: &Decision| if decision.conditions.len() > 1 { UNBUILT } else { CLOSED };
         Self {
@@ -104,7 +97,7 @@ impl<'a> Feedback<'a> {
             nodes: Vec::new(),
             roots: program.decisions.iter().map(root).collect(),
             trees: FxHashMap::default(),
-            places: program.conditions.iter().map(place).collect(),
+
             walks: Vec::new(),
             hit: Vec::new(),
             misses: Vec::new(),
@@ -124,6 +117,18 @@ impl<'a> Feedback<'a> {
 
     pub fn is_open(&self, goal: Goal) -> bool {
         self.counters[goal].open
+    }
+
+    /// Opens the goals of a function that others have covered, as guides to those behind them.
+    pub fn open_guides(&mut self, function: FunctionId) {
+        for goal in (0..self.ledger.covered.len()).filter(|&goal| self.ledger.covered[goal]) {
+            self.counters[goal].open |= self.function(goal) == function;
+        }
+    }
+
+    /// Whether a goal is open for its own sake, and not as a guide.
+    pub fn is_wanted(&self, goal: Goal) -> bool {
+        self.is_open(goal) && self.ledger.covered.get(goal) != Some(&true)
     }
 
     pub fn is_vector(&self, goal: Goal) -> bool {
@@ -199,9 +204,9 @@ impl<'a> Feedback<'a> {
             (&self.program.decisions[decision].logic, &self.trees[&decision]);
         let done = pairing.unpaired() == 0;
         for &node in nodes {
-            let Node { prefix, seen, .. } = &self.nodes[node as usize];
-            let counter = &mut self.counters[self.first_node + node as usize];
-            counter.open = !done && !seen && pairing.could_use(logic, prefix);
+            let Node { prefix, seen, useful, .. } = &mut self.nodes[node as usize];
+            *useful = !done && pairing.could_use(logic, prefix);
+            self.counters[self.first_node + node as usize].open = *useful && !*seen;
         }
         if done && !self.must_follow(decision) {
             self.roots[decision.index()] = CLOSED;
@@ -222,7 +227,8 @@ impl<'a> Feedback<'a> {
             .or_insert_with(|| (self.ledger.pairings[decision].clone(), Vec::new()));
         let is_root = prefix.iter().all(Option::is_none);
         let seen = is_root || pairing.has_seen(&prefix);
-        let open = !seen && pairing.unpaired() > 0 && pairing.could_use(logic, &prefix);
+        let useful = is_root || pairing.unpaired() > 0 && pairing.could_use(logic, &prefix);
+        let open = useful && !seen;
         nodes.extend((!is_root).then_some(self.nodes.len() as u32));
         self.counters.push(Counter { open, ..Counter::default() });
         self.nodes.push(Node {
@@ -230,6 +236,7 @@ impl<'a> Feedback<'a> {
             whole: logic.next(&prefix).is_none(),
             prefix,
             seen,
+            useful,
             children: UNBUILT,
             real,
         });
@@ -265,17 +272,23 @@ impl<'a> Feedback<'a> {
     /// Moves down the decision's tree, and returns the children that the condition chooses between.
     #[inline]
     fn step(&mut self, condition: ConditionId, holds: bool) -> Option<u32> {
-        let (decision, starts) = self.places[condition.index()];
+        let (decision, starts) = self.ledger.places[condition];
         if self.roots[decision.index()] == UNBUILT {
             self.plant(decision);
         }
         let node = match self.roots[decision.index()] {
             CLOSED => return None,
             root if starts => root,
-            // A jump out of a condition leaves its walk behind.
-            _ => std::iter::from_fn(|| self.walks.pop()).find(|walk| walk.0 == decision)?.1,
+            _ => {
+                // A jump out of a condition leaves its walk behind.
+                let depth = self.walks.iter().rposition(|walk| walk.0 == decision)?;
+                self.walks.drain(depth..).next()?.1
+            }
         };
         let children = match self.nodes[node as usize].children {
+            UNBUILT if !self.nodes[node as usize].useful && !self.must_follow(decision) => {
+                return None;
+            }
             UNBUILT => self.branch_out(node, condition)?,
             children => children,
         };

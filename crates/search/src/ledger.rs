@@ -68,20 +68,22 @@ impl Pairing {
         self.unpaired.iter().filter(|&&unpaired| unpaired).count()
     }
 
-    fn has_partner(&self, prefix: &Vector, condition: usize) -> bool {
-        self.decided_by[condition].iter().map(|&index| &self.known[index]).any(|other| {
+    /// Whether `prefix` fits one of the first `most` vectors that `condition` decides.
+    fn has_partner(&self, prefix: &Vector, condition: usize, most: usize) -> bool {
+        self.decided_by[condition].iter().take(most).map(|&index| &self.known[index]).any(|other| {
             other[condition] != prefix[condition]
                 && logic::Decision::agree_apart_from(other, prefix, condition)
         })
     }
 
     /// Whether a run through `prefix` could help a condition to its pair. A wide decision has too
-    /// many vectors to collect, so past a quota only partners of known ones count.
+    /// many vectors to collect, so past a quota only partners of the first few count.
     pub fn could_use(&self, logic: &logic::Decision, prefix: &Vector) -> bool {
-        let roomy = self.known.len() < 32 + 4 * logic.conditions();
+        let roomy = self.known.len() < if logic.conditions() <= 12 { 128 } else { 24 };
         let helps = |&condition: &usize| {
             let is_first = prefix[condition].is_some() && self.decided_by[condition].is_empty();
-            self.unpaired[condition] && (roomy || is_first || self.has_partner(prefix, condition))
+            self.unpaired[condition]
+                && (roomy || is_first || self.has_partner(prefix, condition, 3))
         };
         !self.impossible.iter().any(|impossible| extends(prefix, impossible))
             && logic.deciders(prefix).iter().any(helps)
@@ -99,7 +101,7 @@ impl Pairing {
         if self.wants(logic, vector) {
             for condition in logic.deciders(vector) {
                 self.unpaired[condition] =
-                    self.unpaired[condition] && !self.has_partner(vector, condition);
+                    self.unpaired[condition] && !self.has_partner(vector, condition, usize::MAX);
                 self.decided_by[condition].push(self.known.len());
             }
             self.known.push(vector.clone());
@@ -137,7 +139,10 @@ pub fn decision_of(program: &Program, event: &Event) -> Option<DecisionId> {
 pub struct Ledger<'p> {
     pub program: &'p Program,
     pub open: Vec<bool>,
+    pub covered: Vec<bool>,
     pub pairings: Table<DecisionId, Pairing>,
+    /// For each condition, its decision and whether that starts with it.
+    pub places: Table<ConditionId, (DecisionId, bool)>,
     pub recipes: Vec<Arc<Recipe>>,
 }
 
@@ -157,10 +162,16 @@ impl<'p> Ledger<'p> {
                 ..Pairing::default()
             }
         };
+        let place = |condition: &Condition| {
+            let logic = &program.decisions[condition.decision].logic;
+            (condition.decision, logic.next(&logic.start()) == Some(condition.index))
+        };
         let mut ledger = Self {
             program,
             open: open.collect(),
+            covered: vec![false; plain_goals(program)],
             pairings: program.decisions.iter().map(pairing).collect(),
+            places: program.conditions.iter().map(place).collect(),
             recipes: Vec::new(),
         };
         ledger.cover(&options.covered);
@@ -180,7 +191,7 @@ impl<'p> Ledger<'p> {
     pub fn cover(&mut self, coverage: &Coverage) {
         for event in coverage {
             match (event, plain_goal(self.program, event)) {
-                (_, Some(goal)) => self.open[goal] = false,
+                (_, Some(goal)) => (self.open[goal], self.covered[goal]) = (false, true),
                 (Event::Vector(id, vector), _) if self.pairings[*id].unpaired() > 0 => {
                     self.pairings[*id].add(&self.program.decisions[*id].logic, vector);
                 }

@@ -81,6 +81,7 @@ pub struct Search<'a> {
     /// The open goals of functions that this entry can reach, vectors aside.
     pub targets: Vec<Goal>,
     solver: Option<Solver<'a>>,
+    lacks_pairs: bool,
     spent_on_long_runs: Work,
     pub met_statics: bool,
 }
@@ -97,7 +98,8 @@ impl<'a> Search<'a> {
         let program = context.program;
         let mut machine = Machine::new(program, entry, inputs);
         machine.set_statics(statics);
-        let (feedback, reachable) = (Feedback::new(ledger, false), program.reachable(&[entry]));
+        let (mut feedback, reachable) = (Feedback::new(ledger, false), program.reachable(&[entry]));
+        feedback.open_guides(entry);
         let targets = (0..ledger.open.len())
             .filter(|&goal| ledger.open[goal] && reachable[feedback.function(goal)])
             .collect();
@@ -119,6 +121,9 @@ impl<'a> Search<'a> {
             lore: Lore::default(),
             targets,
             solver: None,
+            lacks_pairs: ledger.pairings.entries().any(|(id, pairing)| {
+                program.decisions[id].site.function == entry && pairing.unpaired() > 0
+            }),
             spent_on_long_runs: 0,
             met_statics: false,
         }
@@ -196,11 +201,14 @@ impl<'a> Search<'a> {
                 usable = is_portable(&mut self.machine, &mut self.feedback, &input, run.steps);
             }
             if usable {
-                self.closers.push(input);
-                self.closed +=
-                    self.feedback.hit.iter().filter(|&&goal| self.feedback.is_open(goal)).count();
+                let gain =
+                    self.feedback.hit.iter().filter(|&&goal| self.feedback.is_wanted(goal)).count();
+                self.closed += gain;
                 self.feedback.close_hits();
                 self.archive.prune(&self.feedback);
+                // A new vector makes its partners goals, and this input is their first witness.
+                self.run(&[&input], 2 * run.steps + 100);
+                self.closers.extend((gain > 0).then_some(input));
             }
         }
         let known = self.archive.corpus.len();
@@ -270,13 +278,27 @@ impl<'a> Search<'a> {
         self.proofs.push(proof);
     }
 
+    /// Whether the entry lacks pairs in a decision that this search may not have reached yet.
+    fn seeks_vectors(&self) -> bool {
+        self.lacks_pairs && !self.archive.witnesses.is_empty()
+    }
+
     /// Whether anything that this entry could still do is wanted.
     pub fn has_open_goals(&mut self) -> bool {
         while self.targets.pop_if(|goal| !self.feedback.is_open(*goal)).is_some() {}
         let statements = crate::ledger::first_statement(self.program);
         match self.context.options.criterion {
             Criterion::Statement => self.targets.last().is_some_and(|&goal| goal >= statements),
-            _ => !self.targets.is_empty() || !self.archive.witnesses.is_empty(),
+            _ => {
+                !self.targets.is_empty()
+                    || self
+                        .archive
+                        .witnesses
+                        .keys()
+                        .next_back()
+                        .is_some_and(|&goal| self.feedback.is_vector(goal))
+                    || self.seeks_vectors()
+            }
         }
     }
 }

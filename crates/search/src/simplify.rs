@@ -7,11 +7,12 @@ use vm::Run;
 use crate::ledger::Goal;
 use crate::replay::{MOST_FUEL, Replayer};
 use crate::search::{MILLISECOND, Work};
-use crate::values::{boundaries, transfers};
+use crate::values::{boundaries, element_size, may_be_length, transfers};
 
 const BUDGET: Work = 8 * MILLISECOND;
 /// Slow runs get this many tries whatever they cost.
 const FEWEST_TRIES: usize = 24;
+const LONGEST_SHORTENED: usize = 48;
 
 pub struct Simplifier<'r, 'a, Keeps> {
     program: &'a Program,
@@ -123,11 +124,56 @@ impl<'r, 'a, Keeps: FnMut(&mut Replayer<'a>, &Run, &[(SlotId, Word)]) -> bool>
                 self.set(slot, own);
             }
         }
+        self.shorten();
         for _ in 0..3 {
             let before = self.input.clone();
             before.iter().for_each(|&(slot, _)| self.shrink(slot));
             if self.input == before {
                 break;
+            }
+        }
+    }
+
+    /// Takes single elements out of arrays, the last first.
+    fn shorten(&mut self) {
+        let (program, shape) = (self.program, self.replayer.machine.shape());
+        let elements = self.input.iter().map(|entry| shape.slots[entry.0]);
+        let elements =
+            elements.filter(|slot| matches!(shape.regions[slot.region].origin, Origin::Pointee(_)));
+        let mut elements: Vec<(RegionId, i64, i64)> = elements
+            .map(|slot| {
+                (
+                    slot.region,
+                    element_size(program, &slot),
+                    slot.offset / element_size(program, &slot),
+                )
+            })
+            .collect();
+        elements.sort_unstable();
+        elements.dedup();
+        for &(region, size, index) in elements.iter().rev().take(LONGEST_SHORTENED) {
+            let shape = &mut self.replayer.machine.inputs().shape;
+            let members = self
+                .input
+                .iter()
+                .map(|entry| shape.slots[entry.0])
+                .filter(|slot| slot.region == region);
+            let length = members.map(|slot| slot.offset / size + 1).max().unwrap_or(0);
+            let moved = |&(id, value): &(SlotId, Word)| {
+                let slot = shape.slots[id];
+                match slot.offset / size {
+                    _ if slot.region != region => {
+                        Some((id, value - Word::from(may_be_length(&slot, value, length))))
+                    }
+                    at if at > index => {
+                        Some((shape.slot(region, slot.offset - size, &slot.access), value))
+                    }
+                    at => (at < index).then_some((id, value)),
+                }
+            };
+            if (0..length - 1).contains(&index) {
+                let candidate = self.input.iter().filter_map(moved).collect();
+                self.accept(candidate);
             }
         }
     }

@@ -19,6 +19,17 @@ pub fn recast(from: Scalar, into: Scalar, word: Word) -> Option<Word> {
     (from != Scalar::Pointer && into != Scalar::Pointer).then(|| convert(from, into, word).ok())?
 }
 
+/// The size of the array element that a slot is, or is a member of.
+pub fn element_size(program: &Program, slot: &Slot) -> i64 {
+    slot.access.within.map_or(slot.access.size.into(), |within| program.types[within.0].size).max(1)
+        as i64
+}
+
+/// Whether a slot's value may be there to give the `length` of an array.
+pub fn may_be_length(slot: &Slot, value: Word, length: i64) -> bool {
+    value == length.into() && matches!(slot.scalar(), Scalar::Int(Int { bits: 8.., .. }))
+}
+
 /// The next value up or down.
 pub fn neighbour(ty: Scalar, word: Word, up: bool) -> Word {
     match ty {

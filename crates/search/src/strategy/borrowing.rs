@@ -41,8 +41,11 @@ impl Tactic<'_> for Borrowing {
     fn step(&mut self, search: &mut Search) -> bool {
         let queue = self.queue.get_or_insert_with(|| relevant(search));
         // Every other one is drawn at random, since the best are much alike.
-        let rank =
-            if self.next % 2 == 0 { self.next / 2 } else { search.rng.usize(..queue.len().max(1)) };
+        let rank = if self.next.is_multiple_of(2) {
+            self.next / 2
+        } else {
+            search.rng.usize(..queue.len().max(1))
+        };
         let Some(&index) = queue.iter().rev().nth(rank) else { return false };
         self.next += 1;
         let recipe = &search.ledger.recipes[index];

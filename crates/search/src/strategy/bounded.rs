@@ -19,8 +19,12 @@ pub struct WholeCall<'a> {
 impl<'a> Tactic<'a> for WholeCall<'a> {
     fn step(&mut self, search: &mut Search<'a>) -> bool {
         let tries = |goal: Goal| self.tries.get(&goal).copied().unwrap_or(0);
-        let goals =
-            search.archive.witnesses.keys().copied().filter(|&goal| tries(goal) < MOST_TRIES);
+        let goals = search
+            .archive
+            .witnesses
+            .keys()
+            .copied()
+            .filter(|&goal| tries(goal) < MOST_TRIES && search.feedback.is_wanted(goal));
         // A solution for a late goal often passes the earlier ones.
         let Some(goal) = goals
             .rev()

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ir::*;
 
 use super::agenda::Agenda;
-use super::{Tactic, operands};
+use super::{Tactic, arrays, operands};
 use crate::archive::Seed;
 use crate::feedback::Miss;
 use crate::ledger::Goal;
@@ -16,6 +16,8 @@ use crate::search::{MILLISECOND, Search, Work};
 const DEPTH: usize = 4;
 /// The most times that one comparison is turned in a row, as in a loop over an array.
 const LONGEST_CHAIN: usize = 96;
+const MOST_TRIES: u32 = 24;
+const MOST_DONORS: usize = 40;
 
 #[derive(Default)]
 pub struct Chaining {
@@ -24,7 +26,14 @@ pub struct Chaining {
 
 impl Tactic<'_> for Chaining {
     fn step(&mut self, search: &mut Search) -> bool {
-        let Some((goal, witness, tries)) = self.agenda.next(search, false) else { return false };
+        let Some((goal, witness, tries)) = self
+            .agenda
+            .next(search, false)
+            .or_else(|| self.agenda.next(search, true))
+            .filter(|next| next.2 < MOST_TRIES)
+        else {
+            return false;
+        };
         let misses = search.misses_of(&witness.seed);
         let Some(target) = misses.iter().rfind(|miss| miss.goal == goal) else { return true };
         operands::flip(search, &witness.seed, target);
@@ -41,6 +50,10 @@ impl Tactic<'_> for Chaining {
         let steps: BTreeSet<Goal> = misses.iter().filter(matters).map(|miss| miss.goal).collect();
         let mut steps: Vec<Goal> = steps.into_iter().collect();
         search.rng.shuffle(&mut steps);
+        if tries % 2 == 1 {
+            borrow_event(search, &witness.seed, &steps);
+            return true;
+        }
         let end = search.spent + (2 + Work::from(tries)) * MILLISECOND;
         for step in steps {
             steer(search, &witness.seed, step, goal, end);
@@ -66,6 +79,35 @@ fn steer(search: &mut Search, start: &Seed, step: Goal, goal: Goal, end: Work) {
             seed = search.last_seed(&seed);
         } else {
             passed += 1;
+        }
+    }
+}
+
+/// Where the input is a list of events, inserts one that takes a step in another input which this one never takes.
+fn borrow_event(search: &mut Search, seed: &Seed, steps: &[Goal]) {
+    search.misses_of(seed);
+    let mut untaken: Vec<Goal> = steps
+        .iter()
+        .copied()
+        .filter(|&step| search.feedback.counters[step].hits == 0 && !search.archive.is_unseen(step))
+        .collect();
+    for _ in 0..MOST_DONORS {
+        if untaken.is_empty() {
+            break;
+        }
+        let known = search.archive.corpus.len();
+        let donor =
+            search.archive.corpus[search.rng.usize(..known).max(search.rng.usize(..known))].clone();
+        let misses = search.misses_of(&donor);
+        let Some(taken) = misses.iter().find(|miss| untaken.contains(&(miss.goal ^ 1))) else {
+            continue;
+        };
+        untaken.retain(|&step| step != taken.goal ^ 1);
+        let last = donor.reads.get((taken.at.reads as usize).wrapping_sub(1));
+        if let Some(slot) =
+            last.map(|read| search.machine.shape().slots[read.slot]).filter(|slot| slot.offset > 0)
+        {
+            arrays::graft(search, seed, &donor, slot);
         }
     }
 }

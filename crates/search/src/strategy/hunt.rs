@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use smt::Answer;
 use vm::Fork;
 
+use super::operands;
 use super::traced::{QUICK, Traced};
 use crate::search::Search;
 
@@ -35,6 +36,22 @@ pub fn hunt_faults(search: &mut Search) {
                     traced.solve_completely(search, index, &[turn], 500_000);
                 }
                 *tries = tries.saturating_add(if answer == Answer::Unsat { 1 } else { 3 });
+            }
+        }
+        // An assertion is a branch that is no obligation, so nothing else insists on its other side.
+        for miss in std::mem::take(&mut traced.misses) {
+            if search.archive.is_unseen(miss.goal)
+                && search.feedback.event(miss.goal).is_none()
+                && !search.exhausted()
+            {
+                let tries =
+                    tries.entry((miss.at.function, miss.at.label, Fork::Branch(None))).or_default();
+                *tries = tries.saturating_add(1);
+                match traced.turn(search.program, &miss) {
+                    _ if *tries > 4 => {}
+                    Some((prefix, turn)) => _ = traced.solve(search, prefix, &[turn], QUICK),
+                    None => _ = operands::flip(search, &seed, &miss),
+                }
             }
         }
         // Nothing compares a result that the code forgets to check.

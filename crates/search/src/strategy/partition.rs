@@ -77,7 +77,7 @@ impl Partition {
         for dimension in 0..point.len() {
             let (mut same, mut different) = (point[dimension], other[dimension]);
             point[dimension] = different;
-            if self.path(search, &point) == path {
+            if same == different || self.path(search, &point) == path {
                 continue;
             }
             while same.abs_diff(different) > 1 {

@@ -60,7 +60,7 @@ impl<'a> Proofs<'a> {
         let tries = |goal: Goal| self.tries.get(&goal).copied().unwrap_or(0);
         let goals: Vec<Goal> = approached
             .chain(beyond)
-            .filter(|&goal| search.feedback.is_open(goal) && tries(goal) != u32::MAX)
+            .filter(|&goal| search.feedback.is_wanted(goal) && tries(goal) != u32::MAX)
             .filter(ours)
             .collect();
         let first = *goals.iter().min_by_key(|&&goal| tries(goal))?;
