@@ -106,6 +106,7 @@ impl Linker {
             body: Body::Stub,
             preconditions: Vec::new(),
             postconditions: Vec::new(),
+            named_result: None,
             fingerprint: 0,
         })
     }

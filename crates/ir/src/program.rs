@@ -122,6 +122,8 @@ pub struct Function {
     pub body: Body,
     pub preconditions: Vec<Contract>,
     pub postconditions: Vec<Contract>,
+    /// An integer result type as an enumeration of the enumerators that the function returns by name.
+    pub named_result: Option<TypeId>,
     /// Changes when the function's meaning may have, and not when it only moves in the file.
     pub fingerprint: u64,
 }
@@ -262,6 +264,11 @@ impl Program {
     pub fn signature(&self, function: FunctionId) -> &Signature {
         let ty = &self.types[self.functions[function].ty];
         ty.signature().expect("a function has a function type")
+    }
+
+    /// The type to show a function's result in.
+    pub fn shown_result(&self, function: FunctionId) -> TypeId {
+        self.functions[function].named_result.unwrap_or(self.signature(function).result)
     }
 
     /// The functions that the file under test defines.

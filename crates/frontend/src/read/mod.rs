@@ -72,6 +72,8 @@ struct Frame<'tu> {
     /// The switches being read, each with the type of its value.
     switches: Vec<(Int, Vec<Case>)>,
     result: TypeId,
+    /// The enumerators that `return` statements name.
+    returned: Vec<(String, Word)>,
     /// Compound literals have static storage.
     is_static: bool,
 }
@@ -169,6 +171,7 @@ impl<'a, 'tu> Reader<'a, 'tu> {
         }
         while let Some((id, cursor)) = self.pending.pop_front() {
             let mut definition = self.definition(cursor);
+            self.linker.program.functions[id].named_result = self.named_result();
             let is_public_inline = cursor.is_inline() && cursor.has_external_linkage();
             if is_public_inline && self.options.role == Role::Subject {
                 self.linker.program.inline_functions.push(id);

@@ -92,12 +92,47 @@ impl<'tu> Reader<'_, 'tu> {
             (CXCursor_GotoStmt, &[label]) => StmtKind::Goto(self.label(label)),
             (CXCursor_IndirectGotoStmt, &[target]) => StmtKind::ComputedGoto(self.value(target)),
             (CXCursor_ReturnStmt, _) => StmtKind::Return(children.first().map(|&value| {
+                self.note_returned(value);
                 let value = self.value(value);
                 self.convert(value, self.frame.result)
             })),
             (CXCursor_AsmStmt, _) => StmtKind::Expr(self.assembly(cursor, children)),
             _ => StmtKind::Expr(self.unknown(cursor, "this kind of statement")),
         }
+    }
+
+    fn note_returned(&mut self, value: Cursor<'tu>) {
+        match (value.kind(), &value.operands()[..]) {
+            (CXCursor_ParenExpr | CXCursor_UnexposedExpr, arms @ [_])
+            | (CXCursor_ConditionalOperator, [_, arms @ ..]) => {
+                arms.iter().for_each(|&arm| self.note_returned(arm));
+            }
+            (CXCursor_DeclRefExpr, _) => {
+                let named = value.referenced().filter(|name| {
+                    name.kind() == CXCursor_EnumConstantDecl && self.is_in_scope(*name)
+                });
+                let named = named.map(|name| (name.spelling(), name.enumerator_value().into()));
+                self.frame.returned.extend(named);
+            }
+            _ => {}
+        }
+    }
+
+    /// The plain integer result of the function just read, with names for the values that have just one.
+    pub(super) fn named_result(&mut self) -> Option<TypeId> {
+        let Type { kind: TypeKind::Int(int), spelling, size, align, .. } =
+            self.linker.types[self.frame.result].clone()
+        else {
+            return None;
+        };
+        let returned = &self.frame.returned;
+        let is_clear = |(name, value): &&(String, Word)| {
+            int.wrap(*value) == *value
+                && returned.iter().all(|other| other.1 != *value || other.0 == *name)
+        };
+        let names: Vec<_> = returned.iter().filter(is_clear).cloned().collect();
+        (!names.is_empty())
+            .then(|| self.linker.types.fresh(spelling, TypeKind::Enum { int, names }, size, align))
     }
 
     /// libclang leaves out the absent parts of the header, so its text says which are there.

@@ -90,6 +90,7 @@ impl<'tu> Reader<'_, 'tu> {
             body: Body::Stub,
             preconditions: Vec::new(),
             postconditions: Vec::new(),
+            named_result: None,
             fingerprint: 0,
         };
         for attribute in cursor.attributes() {

@@ -102,7 +102,7 @@ impl<'tu> Reader<'_, 'tu> {
     }
 
     /// Whether code after the subject file can use this declaration's name.
-    fn is_in_scope(&self, declaration: Cursor<'tu>) -> bool {
+    pub(super) fn is_in_scope(&self, declaration: Cursor<'tu>) -> bool {
         let mut outer = std::iter::successors(declaration.lexical_parent(), |c| c.lexical_parent());
         self.options.role == Role::Subject
             && !outer.any(|parent| parent.kind() == CXCursor_FunctionDecl)

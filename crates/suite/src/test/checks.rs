@@ -51,7 +51,7 @@ impl Draft<'_> {
     }
 
     fn check_result(&mut self, call: String, value: Value, checks: &mut Checks) -> Line {
-        let ty = self.program.signature(self.test.function).result;
+        let ty = self.program.shown_result(self.test.function);
         let needs_variable = matches!(value, Value::Record(_)) || self.unexplored(value).is_some();
         if !needs_variable && !call.contains('\n') {
             return match self.assertion(&call, ty, value) {

@@ -52,7 +52,7 @@ impl Writer<'_> {
             (&Ending::Returned(Some(value)), _)
                 if !matches!(value, Value::Record(_) | Value::Unknown) =>
             {
-                let ty = self.program.signature(test.function).result;
+                let ty = self.program.shown_result(test.function);
                 outputs.push(format!("returns {}", draft.shown(ty, value)));
             }
             (Ending::Left, Some(last)) => {
