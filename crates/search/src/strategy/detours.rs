@@ -49,14 +49,12 @@ impl Tactic<'_> for Detours {
         };
         let (end, turn) =
             (traced.before(&miss), traced.turn(search.program, &miss).map(|turn| turn.1));
-        match turn {
-            Some(turn) => {
-                if !matches!(traced.solve(search, end, &[turn], budget), Answer::Sat(_)) {
-                    traced.force(search, &miss, end, turn, budget);
-                }
+        if let Some(turn) = turn {
+            if !matches!(traced.solve(search, end, &[turn], budget), Answer::Sat(_)) {
+                traced.force(search, &miss, end, turn, budget);
             }
-            None if tries == 0 => alias(search, &seed, &miss),
-            None => {}
+        } else if tries == 0 {
+            alias(search, &seed, &miss);
         }
         let points = traced.turning_points(end);
         let skip = if tries < 2 { 0 } else { search.rng.usize(..=points.len().saturating_sub(8)) };
