@@ -30,16 +30,6 @@ pub struct Linker {
     literals: FxHashMap<(Vec<u8>, TypeId), GlobalId>,
 }
 
-fn unnamed_parameters(count: usize) -> Vec<Parameter> {
-    let parameter = Parameter {
-        name: String::new(),
-        declared_length: None,
-        stated_length: None,
-        never_null: false,
-    };
-    vec![parameter; count]
-}
-
 impl Linker {
     pub fn signature(&self, function: FunctionId) -> &Signature {
         self.types[self.program.functions[function].ty]
@@ -86,29 +76,15 @@ impl Linker {
         let Signature { result, ref parameters, .. } = *self.signature(id);
         if parameters.is_empty() && !self.defined.contains(&id) && self.inferred.insert(id) {
             let function = &mut self.program.functions[id];
-            function.parameters = unnamed_parameters(arguments.len());
+            function.parameters = vec![Parameter::default(); arguments.len()];
             function.ty = self.types.function(result, arguments, Arity::Fixed);
         }
     }
 
     fn add_stub(&mut self, name: String, ty: TypeId, provenance: Provenance) -> FunctionId {
         let count = self.types[ty].signature().map_or(0, |signature| signature.parameters.len());
-        self.program.functions.add(Function {
-            symbol: name.clone(),
-            name,
-            ty,
-            parameters: unnamed_parameters(count),
-            location: Location::default(),
-            provenance,
-            is_static: false,
-            never_returns: false,
-            address_taken: false,
-            body: Body::Stub,
-            preconditions: Vec::new(),
-            postconditions: Vec::new(),
-            named_result: None,
-            fingerprint: 0,
-        })
+        let parameters = vec![Parameter::default(); count];
+        self.program.functions.add(Function::stub(name, ty, parameters, provenance))
     }
 
     /// The library function that a builtin stands for.

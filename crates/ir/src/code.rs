@@ -244,6 +244,14 @@ pub struct JumpTable {
     pub default_case: Option<CaseId>,
 }
 
+impl JumpTable {
+    /// Where each arm leads and then the default, with the case that it stands for.
+    pub fn exits(&self) -> impl Iterator<Item = (Label, Option<CaseId>)> {
+        let arms = self.arms.iter().map(|arm| (arm.target, arm.case));
+        arms.chain([(self.default, self.default_case)])
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arm {
     pub low: Word,

@@ -20,6 +20,8 @@ pub struct Program {
     pub functions: Table<FunctionId, Function>,
     pub decisions: Table<DecisionId, Decision>,
     pub conditions: Table<ConditionId, Condition>,
+    /// Operands of `&&` and `||` that a constant keeps from ever being evaluated. They have no code.
+    pub switched_off: Vec<Site>,
     pub cases: Table<CaseId, Site>,
     /// How many of the last `cases` are not in the source, but stand for def-use pairs or paths.
     pub derived_cases: usize,
@@ -128,7 +130,7 @@ pub struct Function {
     pub fingerprint: u64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parameter {
     pub name: String,
     /// The length in `const uint8_t line[48]`.
@@ -239,6 +241,31 @@ pub const MATH_FUNCTIONS: &[&str] = &[
 ];
 
 impl Function {
+    /// A function of which nothing is known but its name and type.
+    pub fn stub(
+        name: String,
+        ty: TypeId,
+        parameters: Vec<Parameter>,
+        provenance: Provenance,
+    ) -> Self {
+        Self {
+            symbol: name.clone(),
+            name,
+            ty,
+            parameters,
+            location: Location::default(),
+            provenance,
+            is_static: false,
+            never_returns: false,
+            address_taken: false,
+            body: Body::Stub,
+            preconditions: Vec::new(),
+            postconditions: Vec::new(),
+            named_result: None,
+            fingerprint: 0,
+        }
+    }
+
     /// Whether this is a stub by which a program for CREST, KLEE or Test-Comp asks for a value.
     pub fn returns_input(&self) -> bool {
         self.body == Body::Stub
@@ -315,5 +342,41 @@ impl Program {
             }
         }
         reached
+    }
+
+    /// Marks the functions that may run one of `targets`: the converse of [`Self::reachable`].
+    pub fn reaching(&self, targets: &[FunctionId]) -> Table<FunctionId, bool> {
+        let mut callers: Table<FunctionId, Vec<FunctionId>> =
+            self.functions.iter().map(|_| Vec::new()).collect();
+        let mut through_pointers = Vec::new();
+        for (id, function) in self.functions.entries() {
+            for call in function.code().iter().flat_map(|code| code.calls.iter()) {
+                self.callee(call).map_or(&mut through_pointers, |it| &mut callers[it]).push(id);
+            }
+        }
+        let mut marked: Table<FunctionId, bool> = self.functions.iter().map(|_| false).collect();
+        let mut pending = targets.to_vec();
+        while let Some(function) = pending.pop() {
+            if !std::mem::replace(&mut marked[function], true) {
+                pending.append(&mut callers[function]);
+                if self.functions[function].address_taken {
+                    pending.append(&mut through_pointers);
+                }
+            }
+        }
+        marked
+    }
+
+    /// Marks the functions that a run is about: all that `entries` may run, or that the file's
+    /// own may if there are no entries, but for the `excluded`.
+    pub fn in_scope(
+        &self,
+        entries: &[FunctionId],
+        excluded: &[FunctionId],
+    ) -> Table<FunctionId, bool> {
+        let all: Vec<_> = self.subjects().filter(|_| entries.is_empty()).collect();
+        let mut marked = self.reachable(&[entries, &all].concat());
+        excluded.iter().for_each(|&function| marked[function] = false);
+        marked
     }
 }

@@ -208,8 +208,7 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
     } else {
         options.entries.clone()
     };
-    let mut counted = program.reachable(&chosen);
-    options.excluded.iter().for_each(|&function| counted[function] = false);
+    let counted = program.in_scope(&chosen, &options.excluded);
     let mut entries: Vec<_> =
         chosen.into_iter().filter(|&entry| counted[entry] && is_callable(program, entry)).collect();
     entries.sort_unstable();

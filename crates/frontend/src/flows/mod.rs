@@ -56,9 +56,7 @@ impl Weave<'_> {
                 .map(|v| exit(targets[usize::from(v)], condition.map(|c| Event::Branch(c, v))))
                 .into(),
             Inst::Switch { table, .. } => {
-                let table = &self.code.tables[table];
-                let arms = table.arms.iter().map(|arm| (arm.target, arm.case));
-                let all = arms.chain([(table.default, table.default_case)]);
+                let all = self.code.tables[table].exits();
                 all.map(|(target, case)| exit(target, case.map(Event::Case))).collect()
             }
             _ if self.callee(at).is_some_and(|callee| callee.never_returns) => Vec::new(),

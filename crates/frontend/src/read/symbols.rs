@@ -75,23 +75,12 @@ impl<'tu> Reader<'_, 'tu> {
         let ty = self.ty(cursor.ty());
         let count = self.linker.types[ty].signature().map_or(0, |s| s.parameters.len());
         let declared = cursor.arguments();
+        let parameters = (0..count).map(|at| self.parameter(declared.get(at).copied())).collect();
         let mut function = Function {
-            symbol: name.clone(),
-            name,
-            ty,
-            parameters: (0..count)
-                .map(|index| self.parameter(declared.get(index).copied()))
-                .collect(),
             location: self.locate(cursor),
-            provenance,
             is_static,
             never_returns: cursor.ty().canonical().spelling().ends_with("((noreturn))"),
-            address_taken: false,
-            body: Body::Stub,
-            preconditions: Vec::new(),
-            postconditions: Vec::new(),
-            named_result: None,
-            fingerprint: 0,
+            ..Function::stub(name, ty, parameters, provenance)
         };
         for attribute in cursor.attributes() {
             match &*attribute_name(attribute) {
@@ -107,12 +96,7 @@ impl<'tu> Reader<'_, 'tu> {
     }
 
     fn parameter(&mut self, declaration: Option<Cursor<'tu>>) -> Parameter {
-        let mut parameter = Parameter {
-            name: String::new(),
-            declared_length: None,
-            stated_length: None,
-            never_null: false,
-        };
+        let mut parameter = Parameter::default();
         if let Some(declaration) = declaration {
             let ty = declaration.ty();
             let is_va_list = |ty: clang::Type| ty.element().spelling() == "struct __va_list_tag";
