@@ -11,7 +11,11 @@ const VISITOR: &str = r#"
     const all = (selector) => [...document.querySelectorAll(selector)];
     const texts = (selector) => all(selector).map((each) => each.textContent);
     const text = () => texts("main")[0];
-    const moved = () => new Promise((done) => addEventListener("hashchange", done, { once: true }));
+    const ready = async () => {
+        while (!document.querySelector("h1")) await new Promise((done) => setTimeout(done, 1));
+    };
+    const moved = () =>
+        new Promise((done) => addEventListener("hashchange", done, { once: true })).then(ready);
     const follow = (name) => (all("a").find((a) => a.textContent.startsWith(name)).click(), moved());
     const press = (key) =>
         document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
@@ -25,7 +29,7 @@ const VISITOR: &str = r#"
 #[track_caller]
 pub fn visit(page: &str, steps: &str) -> Value {
     let script = format!(
-        "<script>(async () => {{ {VISITOR} {steps} }})().catch(String).then((result) => \
+        "<script>(async () => {{ {VISITOR} await ready(); {steps} }})().catch(String).then((result) => \
          (document.title = `RESULT ${{encodeURIComponent(JSON.stringify(result))}} `))</script>"
     );
     let folder = Project::new(&[("page.html", &format!("{page}{script}"))]);
@@ -154,6 +158,24 @@ fn gaps_are_reached_by_keyboard_filtered_and_printed_and_text_stays_text() {
     );
     assert_eq!(seen["filtered"], json!(["b < 2 false", "pair for b < 2"]));
     assert_shows(&seen["proof"], &["follows from", "Obligations that rest on it"]);
+}
+
+#[test]
+fn a_large_report_is_compressed_and_reads_the_same() {
+    let padding = "/* Nothing happens on this line, or on the next. */\n".repeat(50_000);
+    let source = format!("{padding}int half(int a) {{ return a > 9 ? a / 2 : 0; }} // \u{e9}\n");
+    let project = Project::new(&[("half.c", &source)]);
+    project.casewright("gen half.c --no-confirm").exits(0);
+    let page = project.read("casewright-out/report.html");
+    assert!(page.len() < source.len() / 10);
+    let seen = visit(
+        &page,
+        r#"all("td a").find((a) => a.textContent === "half").click();
+        await moved();
+        return { source: texts(".source code"), boxes: texts(".flow a text:last-child") };"#,
+    );
+    assert_eq!(seen["source"], json!([source.lines().last()]));
+    assert_eq!(seen["boxes"][2], "a > 9");
 }
 
 #[test]

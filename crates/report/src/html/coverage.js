@@ -29,6 +29,19 @@ files.forEach((file, number) => {
   file.number = number;
 });
 
+/** Whether the file's source and flows are at hand. If not, the view is drawn again once they are. */
+function isUnpacked(file) {
+  if (file.isUnpacked === undefined) {
+    unpack(file.number + 1, ([source, flows]) => {
+      const isLate = file.isUnpacked === false;
+      Object.assign(file.listing, { source, flows });
+      file.isUnpacked = true;
+      if (isLate) dispatchEvent(new Event("hashchange"));
+    });
+  }
+  return (file.isUnpacked ??= false);
+}
+
 const linesOf = (file) => (file.lines ??= scan(file.listing.source));
 const byLine = (file) => (file.byLine ??= grouped(file.obligations, (o) => o.line));
 const kinds = Object.keys(KINDS).filter((kind) => obligations.some((o) => o.kind === kind));
@@ -103,6 +116,7 @@ function summary() {
     failures.map(({ source, cause }) => notice("error", `${source} failed: ${cause}`)),
     findings.length > 0 && notice("error", link(["findings"], count(findings.length, "finding")), " to look at."),
     violated > 0 && notice("error", link(["requirements"], count(violated, "requirement")), " violated."),
+    report.warnings?.map((text) => notice("warning", text)),
     files.map(notices),
     section("Files", table(["File", "Tests", ...headings],
       neediestFirst(filtered(files, (file) => [file.source])),
@@ -162,6 +176,7 @@ function source(file, first, last, current, routeTo) {
 function sourceView(number, line) {
   const file = files[number];
   if (!file) return nothing();
+  if (!isUnpacked(file)) return quiet("Loading…");
   return [
     h("h1", {}, file.source), scores(file.obligations), notices(file),
     source(file, 1, Infinity, line, (to) => ["source", number, to]),
@@ -172,6 +187,7 @@ function functionView(fileNumber, number, line) {
   const file = files[fileNumber];
   const subject = file?.functions[number];
   if (!subject) return nothing();
+  if (!isUnpacked(file)) return quiet("Loading…");
   const routeTo = (to) => ["function", fileNumber, number, to];
   const flow = file.listing.flows.find((each) => each.function === subject.name);
   const lastLine = subject.obligations.reduce((most, o) => Math.max(most, o.line), subject.line);

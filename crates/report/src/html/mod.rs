@@ -1,6 +1,11 @@
 //! Reports as web pages. A page is one file that holds its data and draws a view only when that
 //! is opened, so it is as quick to write as JSON and stays quick to read at any size.
 
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use crate::Report;
@@ -10,20 +15,46 @@ pub const SIGNATURE: &str = r#"<meta name="generator" content="Casewright report
 /// Nothing is fetched, whatever the data holds.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
+/// More data than this is compressed, as a browser reads HTML far more slowly than it inflates.
+const PLAIN_BYTES: usize = 2 << 20;
+
 pub fn render(report: &Report) -> String {
     let views = [include_str!("code.js"), include_str!("flow.js"), include_str!("coverage.js")];
-    page(report, &views)
+    // Half of a report is sources and their flows, each of which is read only when it is opened.
+    let mut report = report.clone();
+    let code = report.files.iter_mut().map(|file| {
+        json(&(std::mem::take(&mut file.listing.source), std::mem::take(&mut file.listing.flows)))
+    });
+    let code: Vec<String> = code.collect();
+    page(&[vec![json(&report)], code].concat(), &views)
 }
 
 /// `report` is what `db solve` or `db cover` writes as JSON.
 pub fn render_sql(report: &impl Serialize) -> String {
-    page(report, &[include_str!("sql.js")])
+    page(&[json(report)], &[include_str!("sql.js")])
 }
 
-/// A page whose `scripts` find `data` in `report`, and build on the parts in `page.js`.
-fn page(data: &impl Serialize, scripts: &[&str]) -> String {
-    // Without a `<`, no text of the user's can end the element that holds it.
-    let data = serde_json::to_string(data).expect("every key is a string").replace('<', "\\u003c");
+fn json(data: &impl Serialize) -> String {
+    serde_json::to_string(data).expect("every key is a string")
+}
+
+fn packed(json: &str) -> String {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+    let bytes = encoder.write_all(json.as_bytes()).and_then(|()| encoder.finish());
+    BASE64_STANDARD.encode(bytes.expect("writing to memory cannot fail"))
+}
+
+/// A page whose `scripts` build on `page.js`. They find the first of the JSON `blocks` in
+/// `report`, and `unpack` the others.
+fn page(blocks: &[String], scripts: &[&str]) -> String {
+    let is_large = blocks.iter().map(String::len).sum::<usize>() > PLAIN_BYTES;
+    let element = |(number, json): (usize, &String)| {
+        // Without a `<`, no text of the user's can end the element that holds it.
+        let (kind, text) =
+            if is_large { ("gzip", packed(json)) } else { ("json", json.replace('<', "\\u003c")) };
+        format!("<script id=\"data-{number}\" type=\"application/{kind}\">{text}</script>\n")
+    };
+    let data: String = blocks.iter().enumerate().map(element).collect();
     let (style, parts) = (include_str!("page.css"), include_str!("page.js"));
     let scripts = scripts.concat();
     format!(
@@ -38,9 +69,11 @@ fn page(data: &impl Serialize, scripts: &[&str]) -> String {
 {style}</style>
 <body>
 <noscript>This page needs JavaScript. The same results are in report.json.</noscript>
-<script id="report" type="application/json">{data}</script>
-<script>
-{parts}{scripts}</script>
+{data}<script>
+{parts}
+unpack(0, (report) => {{
+{scripts}}});
+</script>
 </html>
 "#
     )

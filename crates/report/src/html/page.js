@@ -1,12 +1,22 @@
 // What every page is built from. Text enters the document only as text nodes.
 "use strict";
 
-// A seed has 64 bits, which is more than a JavaScript number holds, so it is read as text.
-const report = JSON.parse(document.getElementById("report").textContent.replace(/"seed":(\d+)/, '"seed":"$1"'));
 const STATUSES = ["covered", "infeasible", "justified", "open"];
 const PAGE_LENGTH = 200;
 const PRINTED_LENGTH = 5000;
 const view = { words: [], printing: false };
+
+/** Calls `use` with a block of the page's data: at once, unless that is compressed. */
+function unpack(number, use) {
+  const { type, textContent } = document.getElementById(`data-${number}`);
+  // A seed has 64 bits, which is more than a JavaScript number holds, so it is read as text.
+  const read = (json) => use(JSON.parse(json.replace(/"seed":(\d+)/, '"seed":"$1"')));
+  if (type === "application/json") return read(textContent);
+  const binary = atob(textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text().then(read);
+}
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
