@@ -15,6 +15,9 @@ const STACK_BYTES: usize = 512 << 20;
 
 const MOST_ERRORS: usize = 5;
 
+/// How much of a line is shown on each side of an error.
+const SHOWN_BYTES: usize = 120;
+
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
@@ -36,10 +39,15 @@ pub fn clang_failure(error: clang::Error, path: &Path) -> Error {
 fn render(error: &Diagnostic) -> String {
     let Some(at) = error.location.written() else { return error.rendered.clone() };
     let (before, after) = at.file.contents().split_at_checked(at.offset).unwrap_or_default();
-    let before =
-        String::from_utf8_lossy(before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
-    let after =
-        String::from_utf8_lossy(after.split(|&byte| byte == b'\n').next().unwrap_or_default());
+    // The file may be one long line, or no text at all.
+    let shown = |bytes: &[u8]| {
+        String::from_utf8_lossy(bytes).replace(|c: char| c.is_control() && c != '\t', " ")
+    };
+    let is_end = |byte: &u8| b"\r\n".contains(byte);
+    let before = before.rsplit(is_end).next().unwrap_or_default();
+    let before = shown(&before[before.len().saturating_sub(SHOWN_BYTES)..]);
+    let after = after.split(is_end).next().unwrap_or_default();
+    let after = shown(&after[..after.len().min(SHOWN_BYTES)]);
     let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
     format!("{}\n  {before}{}\n  {indent}^", error.rendered, after.trim_end())
 }
@@ -62,7 +70,7 @@ impl Input {
     pub fn open(unit: &Unit, target: Option<&str>) -> Result<(Self, TranslationUnit), Error> {
         let path = unit.resolve(&unit.source);
         std::fs::File::open(&path)
-            .map_err(|source| Error::Io { path: unit.source.clone(), source })?;
+            .map_err(|cause| Error::Io { path: unit.source.clone(), cause })?;
         let mut input = Self { path, flags: unit.clang_flags(target) };
         let mut parsed = input.parse(None);
         let is_refused = parsed.as_ref().map_or(true, |parsed| {

@@ -17,6 +17,10 @@ pub struct Unit {
     /// Fold directly nested `if`s into one decision, and hold skipped conditions.
     pub nested: bool,
     pub contracts: Vec<Stated>,
+    /// The causes for which `flags` may lack some that the build has.
+    pub lost_flags: Vec<String>,
+    /// The build's target, if clang does not have it.
+    pub unknown_target: Option<String>,
 }
 
 /// A C expression that the user stated about a function, in terms of its parameters.
@@ -56,10 +60,14 @@ pub enum Error {
     /// Clang's own message.
     #[error("{0}")]
     Compile(String),
-    #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: std::io::Error },
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: std::io::Error },
+    #[error("{}:{line}: this is not UTF-8; save the file in that encoding", path.display())]
+    NotText { path: PathBuf, line: usize },
     #[error("{}: {cause}", path.display())]
     Invalid { path: PathBuf, cause: String },
+    #[error("`{flag}` {cause}")]
+    Flag { flag: String, cause: &'static str },
     #[error("`{expression}`, stated for {function}: {cause}")]
     Contract { function: String, expression: String, cause: String },
 }

@@ -6,10 +6,10 @@ use std::{env, fs};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::Request;
 use crate::file::Finished;
-use crate::output::{self, Batch, STATE, sha256};
+use crate::output::{self, Batch, sha256};
 use crate::plan::Job;
+use crate::{Request, state};
 
 const FORMAT: u32 = 1;
 
@@ -30,12 +30,8 @@ pub fn hashes(paths: &[PathBuf]) -> Result<Hashes> {
     paths.iter().map(|path| Ok((path.clone(), sha256(output::read(path)?)))).collect()
 }
 
-fn folder(request: &Request) -> PathBuf {
-    request.out.join(STATE).join("cache")
-}
-
 fn path(request: &Request, job: &Job) -> PathBuf {
-    folder(request).join(job.suite().with_extension("json"))
+    state::cache_folder(&request.out).join(job.suite().with_extension("json"))
 }
 
 fn key(request: &Request, job: &Job) -> String {
@@ -49,7 +45,7 @@ fn key(request: &Request, job: &Job) -> String {
 
 /// The earlier result, if it would come out the same. `suite` is the text that is on disk.
 pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Finished> {
-    let entry: Entry<Finished> = output::load(&path(request, job))?;
+    let entry: Entry<Finished> = state::load(&path(request, job))?;
     let unchanged =
         |(path, hash): &(PathBuf, String)| fs::read(path).is_ok_and(|b| sha256(b) == *hash);
     let mut outputs = entry.finished.report.iter().flat_map(|file| &file.outputs);
@@ -62,7 +58,6 @@ pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Finished> {
 }
 
 pub fn store(
-    batch: &mut Batch,
     (request, job): (&Request, &Job),
     inputs: Hashes,
     suite: &str,
@@ -70,9 +65,7 @@ pub fn store(
 ) -> Result<()> {
     let entry =
         Entry { format: FORMAT, key: key(request, job), inputs, suite: sha256(suite), finished };
-    let ignore = folder(request).join(".gitignore");
-    if !ignore.exists() {
-        batch.stage(ignore, b"*\n")?;
-    }
-    batch.stage(path(request, job), &serde_json::to_vec(&entry)?)
+    let mut batch = Batch::within(&request.out);
+    batch.stage(path(request, job), &state::compact(&entry)?)?;
+    batch.commit()
 }

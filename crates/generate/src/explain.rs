@@ -23,7 +23,8 @@ pub fn explain(
     line: Option<u32>,
     interrupted: &AtomicBool,
 ) -> Result<Explanation> {
-    let (mut job, headers) = (plan::jobs(sources, goal)?.remove(0), tempfile::tempdir()?);
+    let (mut job, headers) = (plan::plan(sources, goal)?.jobs.remove(0), tempfile::tempdir()?);
+    job.read()?;
     crate::peers::supply_headers(&mut job, headers.path())?;
     run::pool(Some(1))?.install(|| {
         let subject = Subject::compile(&job, goal)?;

@@ -9,7 +9,8 @@ use suite::{Style, Writer};
 
 use crate::draft::Draft;
 use crate::naming::{Taken, unique};
-use crate::plan::{self, Job};
+use crate::paths;
+use crate::plan::Job;
 use crate::subject::Subject;
 
 /// A finding in a form that stays true when its lines move.
@@ -94,7 +95,7 @@ impl Found {
         Some(report::Finding {
             kind: self.kind.clone(),
             function: self.function.clone(),
-            file: if in_source { job.name.clone() } else { plan::shown(&program.files[at.file]) },
+            file: if in_source { job.name.clone() } else { paths::shown(&program.files[at.file]) },
             line: at.line,
             column: at.column,
             message: self.message.clone(),

@@ -74,7 +74,7 @@ impl Drawing<'_> {
         for label in 0..self.code.insts.len() as Label {
             placed.extend(self.node_at(label).map(|n| (Place::At(label, Part::Instruction), n)));
         }
-        for (target, case) in self.code.tables.iter().flat_map(arms) {
+        for (target, case) in self.code.tables.iter().flat_map(ir::JumpTable::exits) {
             placed.extend(case.map(|case| {
                 (Place::At(target, Part::Case(case)), self.shown(Shape::Case, &[Event::Case(case)]))
             }));
@@ -92,7 +92,7 @@ impl Drawing<'_> {
                         (node.next, node.otherwise) = (from(vec![yes]), from(vec![no]));
                     }
                     Inst::Switch { table, .. } => {
-                        for (target, case) in arms(&self.code.tables[table]) {
+                        for (target, case) in self.code.tables[table].exits() {
                             let at = |case| places.binary_search(&Place::At(target, case)).ok();
                             match case.map(Part::Case).and_then(at) {
                                 Some(case) => node.next.push(case),
@@ -185,10 +185,6 @@ impl Drawing<'_> {
         found.sort_unstable();
         found
     }
-}
-
-fn arms(table: &ir::JumpTable) -> impl Iterator<Item = (Label, Option<ir::CaseId>)> {
-    table.arms.iter().map(|arm| (arm.target, arm.case)).chain([(table.default, table.default_case)])
 }
 
 fn node(shape: Shape, line: u32, text: &str) -> Node {

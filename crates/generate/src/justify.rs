@@ -56,7 +56,7 @@ fn matches(obligations: &[Obligation], justification: &Justification) -> Vec<usi
     let named: Vec<_> = named.collect();
     let places = named.chunk_by(|(_, a), (_, b)| (a.line, a.column) == (b.line, b.column));
     let chosen =
-        places.zip(1..).filter(|(_, nth)| justification.occurrence.is_none_or(|n| n == *nth));
+        places.zip(1..).filter(|(_, nth)| justification.occurrence.is_none_or(|n| n.get() == *nth));
     chosen
         .flat_map(|(place, _)| place)
         .filter(|(_, o)| justification.kind.is_none_or(|kind| kind == o.kind))

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use ir::{Event, FunctionId, Program, Table};
-use report::Status;
 use report::style::count;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,10 +13,10 @@ use suite::{Block, Verdict};
 use crate::draft::{Case, Draft};
 use crate::findings::Found;
 use crate::native::Native;
-use crate::output::{self, STATE, sha256};
+use crate::output::{Batch, sha256};
 use crate::plan::Job;
 use crate::subject::Subject;
-use crate::{Earlier, Request};
+use crate::{Earlier, Request, state};
 
 const FORMAT: u32 = 1;
 
@@ -67,8 +67,10 @@ pub struct Carried {
     pub settled: Vec<FunctionId>,
 }
 
-pub fn path(out: &Path, suite: &Path) -> PathBuf {
-    out.join(STATE).join("tests").join(suite.with_extension("json"))
+/// Where the state of a suite is, and where it waits while the suite is being replaced.
+fn paths(out: &Path, suite: &Path) -> [PathBuf; 2] {
+    let early = state::cache_folder(out).join(suite.with_extension("next.json"));
+    [state::tests_folder(out).join(suite.with_extension("json")), early]
 }
 
 fn goal(request: &Request, job: &Job) -> String {
@@ -98,18 +100,19 @@ fn events(program: &Program) -> FxHashMap<FunctionId, Vec<Event>> {
 
 /// Marks the functions that are none of `others`, and cannot run any of them.
 fn clear_of(program: &Program, others: &[FunctionId]) -> Table<FunctionId, bool> {
-    let runs_one = |id| {
-        let reached = program.reachable(&[id]);
-        others.iter().any(|&other| reached[other])
-    };
-    program.functions.ids().map(|id| others.is_empty() || !runs_one(id)).collect()
+    program.reaching(others).iter().map(|runs_one| !runs_one).collect()
 }
 
 impl Kept {
-    /// The state that belongs to `suite`, the text that is on disk.
-    pub fn load(path: &Path, suite: &str) -> Option<Self> {
-        output::load::<Self>(path)
-            .filter(|kept| kept.format == FORMAT && kept.suite == sha256(suite))
+    /// The state that belongs to the `suite` in `out`, whose text on disk is `text`.
+    pub fn load(out: &Path, suite: &Path, text: &str) -> Option<Self> {
+        let mut found = paths(out, suite).into_iter().filter_map(|path| state::load::<Self>(&path));
+        found.find(|kept| kept.format == FORMAT && kept.suite == sha256(text))
+    }
+
+    pub fn stage(&self, batch: &mut Batch, out: &Path, suite: &Path) -> Result<()> {
+        let [path, early] = paths(out, suite);
+        batch.stage_around(early, path, &state::readable(self)?)
     }
 
     pub fn new(
@@ -124,10 +127,7 @@ impl Kept {
         let events = events(program);
         let covered: BTreeSet<&Event> =
             draft.cases.iter().flat_map(|case| &case.coverage).collect();
-        let proved = report
-            .obligations
-            .iter()
-            .filter(|o| o.status == Status::Infeasible || !o.proofs.is_empty());
+        let proved = report.obligations.iter().filter(|o| !o.proofs.is_empty());
         let proved: BTreeSet<&str> =
             proved.map(|obligation| obligation.function.as_str()).collect();
         let gaps = |id| {
@@ -167,18 +167,18 @@ impl Kept {
         (request, job): (&Request, &Job),
         subject: &Subject,
         native: &Native,
-    ) -> Carried {
+    ) -> Result<Carried> {
         let mut carried = Carried::default();
         let unchanged = self.unchanged(&subject.program);
         // A test that never ran and fails on the code that it came from is no sign of a change.
         let is_comparable = self.confirmed || unchanged.contains(&false);
         if !is_comparable || self.target != subject.program.target.triple {
-            return carried;
+            return Ok(carried);
         }
-        let Some(mut draft) = self.replay(request, subject, native) else {
+        let Some((mut draft, is_measured)) = self.replay(request, subject, native)? else {
             let tests = count(self.tests.len(), "earlier test");
             carried.draft.warnings.push(format!("{tests} could not be run, and were replaced"));
-            return carried;
+            return Ok(carried);
         };
         let mut changed: Vec<String> = Vec::new();
         if request.earlier == Earlier::AcceptChanges {
@@ -190,15 +190,16 @@ impl Kept {
         }
         if draft.cases.iter().any(|case| case.failure.is_some()) {
             let findings = self.findings(subject, &unchanged);
-            return Carried { draft, findings, settled: Vec::new() };
+            return Ok(Carried { draft, findings, settled: Vec::new() });
         }
         // A native run does not show which def-use pairs or paths a test covers, nor its XML.
         if self.goal != goal(request, job)
+            || !is_measured
             || subject.program.derived_cases > 0
             || crate::peers::is_test_comp(&subject.program)
         {
             carried.draft.warnings = draft.warnings;
-            return carried;
+            return Ok(carried);
         }
 
         let steps =
@@ -226,11 +227,17 @@ impl Kept {
         if may_settle {
             carried.settled = self.settle(subject, &affected, &mut draft);
         }
-        Carried { draft, findings: self.findings(subject, &unchanged), ..carried }
+        Ok(Carried { draft, findings: self.findings(subject, &unchanged), ..carried })
     }
 
-    /// The tests that still build, each with its coverage or its failure.
-    fn replay(&self, request: &Request, subject: &Subject, native: &Native) -> Option<Draft> {
+    /// The tests that still build, each with its coverage or its failure, and whether probes
+    /// measured that coverage. `None` if they could not be run.
+    fn replay(
+        &self,
+        request: &Request,
+        subject: &Subject,
+        native: &Native,
+    ) -> Result<Option<(Draft, bool)>> {
         let mut draft = Draft::default();
         let mut tests = Vec::new();
         for Test { function, block } in &self.tests {
@@ -240,11 +247,14 @@ impl Kept {
             }
         }
         if tests.is_empty() {
-            return Some(draft);
+            return Ok(Some((draft, true)));
         }
         let (entries, blocks): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
-        let trial =
-            request.confirm.then(|| native.run(&blocks)).filter(|t| t.unconfirmed.is_none())?;
+        let trial = request.confirm.then(|| native.run(&blocks)).transpose()?;
+        let Some(trial) = trial.filter(|trial| trial.unconfirmed.is_none()) else {
+            return Ok(None);
+        };
+        let is_measured = trial.coverage.is_some();
         let mut coverage = trial.coverage.unwrap_or_default().into_iter();
         for ((entry, block), verdict) in entries.into_iter().zip(blocks).zip(trial.verdicts) {
             let coverage = coverage.next().unwrap_or_default();
@@ -262,7 +272,7 @@ impl Kept {
             };
             draft.cases.push(Case { entry, block, coverage, xml: None, kept: true, failure });
         }
-        Some(draft)
+        Ok(Some((draft, is_measured)))
     }
 
     /// Marks the functions that neither have changed nor may call one that has.

@@ -1,16 +1,25 @@
 //! Runs a draft's tests natively, so that only what a real run shows counts.
 
 use std::cell::OnceCell;
-use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use std::{env, mem};
 
+use anyhow::{Result, ensure};
 use ir::{Coverage, Program};
 use suite::{Block, Build, Confirmation, Probes, Repair, Verdict, Writer};
 
 use crate::draft::Draft;
 use crate::plan::Job;
 use crate::subject::Subject;
+
+/// How compilers and the system say that a disk is full.
+const NO_ROOM: [&str; 4] = [
+    "No space left on device",
+    "Disk quota exceeded",
+    "File too large",
+    "File size limit exceeded",
+];
 
 pub struct Native<'a> {
     job: &'a Job,
@@ -40,7 +49,8 @@ impl<'a> Native<'a> {
         Self { job, program, writer, deadline, probed: OnceCell::new() }
     }
 
-    pub fn run(&self, blocks: &[Block]) -> Trial {
+    /// A full disk is an error, as it says nothing about the tests.
+    pub fn run(&self, blocks: &[Block]) -> Result<Trial> {
         let unit = &self.job.unit;
         let probed = self.probed.get_or_init(|| frontend::probed(unit, self.program));
         let linked: Vec<PathBuf> = unit.links.iter().map(|link| link.source.clone()).collect();
@@ -59,7 +69,14 @@ impl<'a> Native<'a> {
         };
         let Confirmation { unconfirmed, verdicts, probes, skipped } =
             self.writer.confirm(blocks, &build);
-        let coverage = probes.map(|text| {
+        let is_cut_short = probes.as_ref().is_some_and(|it| !it.is_empty() && !it.ends_with('\n'));
+        let mut causes = unconfirmed.iter().chain(&skipped);
+        ensure!(
+            !is_cut_short && !causes.any(|it| NO_ROOM.iter().any(|words| it.contains(words))),
+            "there is no room to run its tests in {}; free some, or set TMPDIR",
+            env::temp_dir().display()
+        );
+        let coverage = probes.filter(|text| !text.is_empty()).map(|text| {
             let mut coverage = vec![Coverage::new(); blocks.len()];
             for (tag, events) in frontend::read_probes(&text, self.program) {
                 if let Some(block) = usize::try_from(tag).ok().and_then(|tag| coverage.get_mut(tag))
@@ -69,12 +86,12 @@ impl<'a> Native<'a> {
             }
             coverage
         });
-        Trial { unconfirmed, verdicts, skipped, coverage }
+        Ok(Trial { unconfirmed, verdicts, skipped, coverage })
     }
 
     /// Mends or drops the tests that fail, and puts the probes' coverage in place of the VM's.
-    pub fn confirm(&self, subject: &Subject, draft: &mut Draft) {
-        let mut trial = self.run(&draft.blocks());
+    pub fn confirm(&self, subject: &Subject, draft: &mut Draft) -> Result<()> {
+        let mut trial = self.run(&draft.blocks())?;
         if trial.unconfirmed.is_none() && trial.coverage.is_none() && !draft.cases.is_empty() {
             let cause = match self.probed.get() {
                 Some(Err(error)) => error.to_string(),
@@ -116,5 +133,6 @@ impl<'a> Native<'a> {
             }
             draft.cases.push(case);
         }
+        Ok(())
     }
 }

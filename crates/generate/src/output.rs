@@ -5,20 +5,24 @@
 //! fresh checkout too. Reports are known by a signature near their start.
 
 use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use report::Report;
 use report::export::{ALWAYS, Export};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
-/// The folder, within the output folder, of what later runs read.
-pub const STATE: &str = ".casewright";
+use crate::state;
+
+const STAGED_PREFIX: &str = ".casewright-";
+
+/// A staged file that is older than this was left by a run that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
 const SEAL: &str = "Written by Casewright, which will not replace this file once edited:";
 const SEAL_DIGITS: usize = 16;
@@ -32,7 +36,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| path.display().to_string())
 }
 
-/// A state file; `None` if it is missing or in another format.
+/// A JSON file of an earlier run; `None` if it is missing or in another format.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
@@ -106,9 +110,20 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 /// Files that belong together. None is replaced until all are written, so a full disk leaves the
 /// earlier ones as they were.
 #[derive(Default)]
-pub struct Batch(Vec<(TempPath, PathBuf)>);
+pub struct Batch {
+    /// Where files wait; beside their places if there is none.
+    stage: Option<PathBuf>,
+    files: Vec<(TempPath, PathBuf)>,
+    /// Those that take their places last.
+    last: Vec<(PathBuf, PathBuf)>,
+}
 
 impl Batch {
+    /// For the output folder of `gen`, where what a killed run leaves stays out of Git's sight.
+    pub(crate) fn within(out: &Path) -> Self {
+        Self { stage: Some(state::cache_folder(out)), ..Self::default() }
+    }
+
     pub fn seal(&mut self, path: PathBuf, body: &str) -> Result<()> {
         let body = body.replace("\r\n", "\n");
         // An unchanged file keeps its time, which spares the user's build system.
@@ -126,26 +141,71 @@ impl Batch {
         })
     }
 
-    pub fn state(&mut self, path: PathBuf, state: &impl Serialize) -> Result<()> {
-        self.stage(path, (serde_json::to_string_pretty(state)? + "\n").as_bytes())
-    }
-
     /// Adds a file without asking whose the one that it replaces is.
     pub fn stage(&mut self, path: PathBuf, bytes: &[u8]) -> Result<()> {
         let folder = path.parent().unwrap_or(Path::new(""));
         create_folder(folder)?;
-        let written = tempfile::Builder::new()
-            .prefix(".casewright-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)
-            .and_then(|mut file| file.write_all(bytes).map(|()| file.into_temp_path()));
-        self.0.push((written.with_context(|| format!("cannot write {}", path.display()))?, path));
+        let write = || {
+            if let Some(stage) = self.stage.as_ref().filter(|_| self.files.is_empty()) {
+                hide_from_git(stage)?;
+            }
+            let mut file = tempfile::Builder::new()
+                .prefix(STAGED_PREFIX)
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(self.stage.as_deref().unwrap_or(folder))?;
+            file.as_file_mut().write_all(bytes).map(|()| file.into_temp_path())
+        };
+        let staged = write().with_context(|| format!("cannot write {}", path.display()))?;
+        self.files.push((staged, path));
+        Ok(())
+    }
+
+    /// Adds a file that is at `early` before any other is replaced, and at `path` after all are.
+    /// Whenever a run is killed, one of the two is then true of the others.
+    pub(crate) fn stage_around(
+        &mut self,
+        early: PathBuf,
+        path: PathBuf,
+        bytes: &[u8],
+    ) -> Result<()> {
+        create_folder(path.parent().unwrap_or(&path))?;
+        self.stage(early.clone(), bytes)?;
+        let end = self.files.len() - 1;
+        self.files.swap(self.last.len(), end);
+        self.last.push((early, path));
         Ok(())
     }
 
     pub fn commit(self) -> Result<()> {
-        self.0.into_iter().try_for_each(|(staged, path)| {
-            staged.persist(&path).with_context(|| format!("cannot write {}", path.display()))
-        })
+        let place = |from: &Path, path: &Path| {
+            fs::rename(from, path).with_context(|| format!("cannot write {}", path.display()))
+        };
+        for (staged, path) in self.files {
+            place(&staged, &path)?;
+            staged.keep()?;
+        }
+        self.last.iter().try_for_each(|(early, path)| place(early, path))
+    }
+}
+
+fn hide_from_git(folder: &Path) -> io::Result<()> {
+    let rules = folder.join(".gitignore");
+    fs::create_dir_all(folder)?;
+    match rules.metadata().is_ok_and(|found| found.len() > 0) {
+        true => Ok(()),
+        false => fs::write(rules, "*\n"),
+    }
+}
+
+/// Removes the files that killed runs had staged for `out`.
+pub(crate) fn sweep(out: &Path) {
+    for entry in fs::read_dir(state::cache_folder(out)).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(STAGED_PREFIX)
+            && age().is_some_and(|age| age > ABANDONED_AFTER)
+        {
+            // It does no harm where it is.
+            _ = fs::remove_file(entry.path());
+        }
     }
 }

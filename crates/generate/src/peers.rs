@@ -8,7 +8,7 @@ use anyhow::Result;
 use ir::{Program, Test, Value};
 use quick_xml::escape::escape;
 
-use crate::output::Batch;
+use crate::output::{self, Batch};
 use crate::plan::Job;
 
 const HEADERS: [(&str, &str); 2] = [
@@ -16,14 +16,16 @@ const HEADERS: [(&str, &str); 2] = [
     ("klee/klee.h", include_str!("../include/klee/klee.h")),
 ];
 
+const FOLDER: &str = "include";
+
 const NONDET: &str = "__VERIFIER_nondet_";
 const ERRORS: [&str; 2] = ["reach_error", "__VERIFIER_error"];
 
 /// Writes the headers that the source names under `out`, and puts them last on its include path,
 /// so that the user's own win.
 pub fn supply_headers(job: &mut Job, out: &Path) -> Result<()> {
-    // The front end reports a source that cannot be read.
-    let source = fs::read(&job.unit.source).unwrap_or_default();
+    // A source that cannot be read is reported when its turn comes.
+    let source = job.read().unwrap_or_default();
     let source = String::from_utf8_lossy(&source);
     let is_named = |(name, _): &&(&str, &str)| {
         source.contains(&format!("<{name}>")) || source.contains(&format!("\"{name}\""))
@@ -32,10 +34,20 @@ pub fn supply_headers(job: &mut Job, out: &Path) -> Result<()> {
     if named.is_empty() {
         return Ok(());
     }
-    let (folder, mut batch) = (std::path::absolute(out.join("include"))?, Batch::default());
+    let (folder, mut batch) = (std::path::absolute(out.join(FOLDER))?, Batch::default());
     named.iter().try_for_each(|(name, text)| batch.seal(folder.join(name), text))?;
     job.unit.flags.push(format!("-idirafter{}", folder.display()));
     batch.commit()
+}
+
+/// Gives the output folder `to` the headers that `from` was supplied with.
+pub fn copy_headers(from: &Path, to: &Path, batch: &mut Batch) -> Result<()> {
+    for (name, _) in HEADERS {
+        if let Some(text) = output::unsealed(&from.join(FOLDER).join(name))? {
+            batch.seal(to.join(FOLDER).join(name), &text)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the program takes its inputs as Test-Comp's tasks do.

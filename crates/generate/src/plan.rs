@@ -5,15 +5,24 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use frontend::{CompileCommands, Unit};
 use glob::Pattern;
 
 use crate::config::{Config, Justification};
 use crate::cover::Existing;
 use crate::naming::{Taken, unique};
-use crate::output::sha256;
+use crate::paths::{absolute, common_folder, shown};
 use crate::{Goal, Sources};
+
+const SOURCE_MIB: u64 = 64;
+
+pub struct Plan {
+    /// Largest first.
+    pub jobs: Vec<Job>,
+    /// About the run as a whole.
+    pub warnings: Vec<String>,
+}
 
 #[derive(Debug)]
 pub struct Job {
@@ -36,34 +45,27 @@ impl Job {
     pub fn suite(&self) -> PathBuf {
         self.folder.join(format!("test_{}.c", self.stem))
     }
+
+    /// The text of the source, if that is a C file within the limit.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let (path, name) = (&self.unit.source, &self.name);
+        match fs::metadata(path) {
+            Err(error) => bail!("{name}: {error}"),
+            Ok(found) if found.is_dir() => {
+                bail!("{name} is a folder; name the C files in it, or give a build folder to -p")
+            }
+            Ok(found) => ensure!(found.is_file(), "{name} is not a file that a suite can include"),
+        }
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+        let is_cpp = ["cc", "cpp", "cxx", "c++", "hpp"].contains(&extension);
+        ensure!(!is_cpp, "{name} is C++, and this command reads only C");
+        ensure!(extension != "json", "{name} is not C; give compile commands to -p");
+        Ok(frontend::read_bytes(path, SOURCE_MIB)?)
+    }
 }
 
-/// `path` from the root. Only its folder is resolved: a source that is a link includes files
-/// from beside the link.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    let full = std::path::absolute(path).with_context(|| format!("`{}`", path.display()))?;
-    let resolved =
-        full.parent().and_then(|folder| folder.canonicalize().ok()).zip(full.file_name());
-    Ok(resolved.map_or_else(|| full.clone(), |(folder, name)| folder.join(name)))
-}
-
-/// An absolute path as people want to read it: from the current folder, if it is under that.
-pub fn shown(path: &Path) -> String {
-    let relative = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    relative.unwrap_or(path).display().to_string()
-}
-
-pub fn common_folder<'a>(files: impl Iterator<Item = &'a PathBuf> + Clone) -> &'a Path {
-    let mut above = files.clone().take(1).flat_map(|file| file.ancestors().skip(1));
-    above
-        .find(|folder| files.clone().all(|file| file.starts_with(folder)))
-        .unwrap_or(Path::new("/"))
-}
-
-/// The jobs, largest first.
-pub fn jobs(sources: &Sources, goal: &Goal) -> Result<Vec<Job>> {
-    let commands =
-        sources.build.as_deref().map(CompileCommands::load).transpose().map_err(Error::msg)?;
+pub fn plan(sources: &Sources, goal: &Goal) -> Result<Plan> {
+    let commands = sources.build.as_deref().map(CompileCommands::load).transpose()?;
     let mut paths: Vec<PathBuf> = match &commands {
         Some(all) if sources.files.is_empty() => {
             all.units().iter().map(|unit| absolute(&unit.source)).collect::<Result<_>>()?
@@ -80,12 +82,21 @@ pub fn jobs(sources: &Sources, goal: &Goal) -> Result<Vec<Job>> {
     paths.retain(|path| !config.excludes_file(path));
     ensure!(!paths.is_empty(), "the configuration excludes every source");
 
-    let flags = Unit { flags: sources.flags.clone(), ..Unit::default() }.portable_flags();
+    let mut warnings = config.idle_patterns(&paths);
+    if sources.config.is_none() {
+        warnings.extend(config.passed_over(&paths));
+    }
+
+    let flags = frontend::stated_flags(&sources.flags, Path::new("")).context("after `--`")?;
     let unit_of = |path: &Path| {
-        let listed = commands.as_ref().and_then(|commands| commands.find(path));
-        let mut unit = Unit { source: path.into(), ..listed.cloned().unwrap_or_default() };
-        unit.flags.extend(config.flags(path).into_iter().chain(flags.iter().cloned()));
-        unit.target = sources.target.clone().or(config.target.clone()).or(unit.target);
+        let listed = commands.as_ref().map(|commands| commands.find(path));
+        let mut unit =
+            Unit { source: path.into(), ..listed.flatten().cloned().unwrap_or_default() };
+        if listed == Some(None) {
+            unit.lost_flags.push("compile_commands.json does not list it as a C file".into());
+        }
+        unit.flags.extend(config.flags(path).chain(&flags).cloned());
+        unit.target = sources.target.clone().or(config.target()).or(unit.target);
         unit
     };
     let mut jobs = Vec::new();
@@ -110,7 +121,7 @@ pub fn jobs(sources: &Sources, goal: &Goal) -> Result<Vec<Job>> {
         });
     }
     jobs.sort_by_key(|job| Reverse(job.bytes));
-    Ok(jobs)
+    Ok(Plan { jobs, warnings })
 }
 
 /// The folder and stem of each source's suite. Sources that share a stem, in any letter case,
@@ -119,35 +130,15 @@ fn places(paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let mut namesakes = BTreeMap::<String, Vec<&PathBuf>>::new();
     paths.iter().for_each(|p| namesakes.entry(stem(p).to_lowercase()).or_default().push(p));
+    let root = |(stem, paths): (String, Vec<_>)| (stem, common_folder(paths.into_iter()));
+    let roots: BTreeMap<String, &Path> = namesakes.into_iter().map(root).collect();
     let mut taken = BTreeMap::<PathBuf, Taken>::new();
     let place = |path: &PathBuf| {
-        let root = common_folder(namesakes[&stem(path).to_lowercase()].iter().copied());
+        let root = roots[&stem(path).to_lowercase()];
         let below = path.parent().and_then(|folder| folder.strip_prefix(root).ok());
         let folder = below.map(Path::to_owned).unwrap_or_default();
         let stem = unique(&stem(path), taken.entry(folder.clone()).or_default());
         (folder, stem)
     };
     paths.iter().map(place).collect()
-}
-
-/// The jobs of shard `index` of `count`: each in turn goes to the shard with least to do.
-pub fn shard(jobs: Vec<Job>, index: usize, count: usize) -> (Vec<Job>, report::Shard) {
-    let sources: Vec<_> = jobs.iter().map(|job| (&job.name, job.bytes)).collect();
-    let plan = sha256(format!("{sources:?}"));
-    let mut loads = vec![0; count.min(jobs.len())];
-    let is_mine = |job: &Job| {
-        let lightest = (0..loads.len()).min_by_key(|&shard| loads[shard]).unwrap_or(0);
-        loads[lightest] += job.bytes;
-        lightest + 1 == index
-    };
-    (jobs.into_iter().filter(is_mine).collect(), report::Shard { index, count, plan })
-}
-
-/// What an `#include` in `folder`, which must exist, says to reach the absolute `source`.
-pub fn include(source: &Path, folder: &Path) -> Result<String> {
-    let folder = folder.canonicalize().with_context(|| folder.display().to_string())?;
-    match pathdiff::diff_paths(source, folder).as_deref().and_then(Path::to_str) {
-        Some(path) if !path.contains(['"', '\n', '\r']) => Ok(path.to_owned()),
-        _ => bail!("C cannot include a path that has a quote or a line break, or is not UTF-8"),
-    }
 }

@@ -87,6 +87,26 @@ pub struct Request {
     pub export_proofs: bool,
 }
 
+impl Request {
+    /// For one file of Casewright's own, with its results beside it.
+    pub(crate) fn trial(source: PathBuf) -> Self {
+        Self {
+            out: source.with_extension("out"),
+            sources: Sources { files: vec![source], ..Sources::default() },
+            goal: Goal::default(),
+            framework: Framework::Plain,
+            time: Duration::from_secs(60),
+            total_time: None,
+            jobs: Some(1),
+            confirm: true,
+            shard: None,
+            earlier: Earlier::Keep,
+            exports: Vec::new(),
+            export_proofs: false,
+        }
+    }
+}
+
 /// What becomes of the tests that an earlier run wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Earlier {

@@ -3,18 +3,19 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::thread;
 
 use anyhow::{Result, anyhow};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use report::export::ALWAYS;
+use report::export::{ALWAYS, JSON};
 use report::{Failure, Report};
 
 use crate::budget::Budget;
 use crate::file::{Finished, Task};
 use crate::output::{self, Batch};
-use crate::plan::{self, Job};
+use crate::plan::{self, Job, Plan};
 use crate::subject::check_functions;
-use crate::{CRITERIA, FRAMEWORKS, Request, STRATEGIES, justify, name_of, tools};
+use crate::{CRITERIA, FRAMEWORKS, Request, STRATEGIES, justify, name_of, peers, shard, tools};
 
 /// Lowering and term building recurse as deep as the user's expressions nest.
 const STACK_BYTES: usize = 256 << 20;
@@ -37,9 +38,9 @@ pub(crate) fn pool(threads: Option<usize>) -> Result<ThreadPool> {
 
 /// Writes a suite for each source, and the report. A source that fails is listed in that.
 pub fn run(request: &Request, observer: Observer) -> Result<Report> {
-    let jobs = plan::jobs(&request.sources, &request.goal)?;
+    let plan = plan::plan(&request.sources, &request.goal)?;
     check_exports(request)?;
-    complete(request, jobs, Vec::new(), None, observer)
+    complete(request, plan, Vec::new(), None, observer)
 }
 
 pub(crate) fn check_exports(request: &Request) -> Result<()> {
@@ -49,24 +50,22 @@ pub(crate) fn check_exports(request: &Request) -> Result<()> {
 /// The rest of a run, once it has its jobs and the `failures` of the sources that got none.
 pub(crate) fn complete(
     request: &Request,
-    jobs: Vec<Job>,
+    Plan { mut jobs, warnings }: Plan,
     mut failures: Vec<Failure>,
     test_run: Option<report::TestRun>,
     observer: Observer,
 ) -> Result<Report> {
     let is_alone = jobs.len() + failures.len() == 1;
-    let (mut jobs, shard) = match request.shard {
-        Some((index, count)) => {
-            let (jobs, shard) = plan::shard(jobs, index, count);
-            (jobs, Some(shard))
-        }
-        None => (jobs, None),
-    };
-
-    jobs.iter_mut().try_for_each(|job| crate::peers::supply_headers(job, &request.out))?;
+    let shard = shard::select(request, &mut jobs);
+    jobs.iter_mut().try_for_each(|job| peers::supply_headers(job, &request.out))?;
+    output::sweep(&request.out);
+    let (results, tools) = thread::scope(|scope| {
+        let tools = scope.spawn(|| if request.confirm { tools::versions() } else { Vec::new() });
+        (run_all(request, &jobs, is_alone, observer), tools.join().expect("it does not panic"))
+    });
 
     let (mut files, mut defined) = (Vec::new(), Vec::new());
-    for (job, result) in run_all(request, &jobs, is_alone, observer)? {
+    for (job, result) in results? {
         match result {
             Ok(finished) => {
                 defined.extend(finished.defined);
@@ -88,14 +87,17 @@ pub(crate) fn complete(
         strategies: goal.strategies.iter().map(|strategy| name_of(STRATEGIES, strategy)).collect(),
         seed: goal.seed,
         framework: name_of(FRAMEWORKS, &request.framework),
-        tools: if request.confirm { tools::versions() } else { Vec::new() },
+        tools,
         shard,
         test_run,
         interrupted: observer.interrupted.load(Relaxed),
     };
-    let report = Report::new(run, files, failures);
-    if !report.files.is_empty() || request.shard.is_some() {
-        let mut batch = Batch::default();
+    let mut report = Report { warnings, ..Report::new(run, files, failures) };
+    let is_partial = report.run.interrupted && !report.failures.is_empty();
+    if is_partial && request.out.join(JSON.file).exists() {
+        report.warnings.push("the earlier report is left as it was".into());
+    } else if !report.files.is_empty() || request.shard.is_some() {
+        let mut batch = Batch::within(&request.out);
         batch.report(&request.out, &report, &request.exports)?;
         batch.commit()?;
     }

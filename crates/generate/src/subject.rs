@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use ir::{Criterion, FunctionId, Program};
 use rustc_hash::FxHashMap;
 
@@ -35,10 +35,19 @@ pub fn check_functions(wanted: &[String], defined: &[String]) -> Result<()> {
     }
 }
 
+/// What a user can do about the error that most first runs meet.
+fn advice(error: &frontend::Error) -> Option<String> {
+    let how = "give the file's flags after `--`, as in `-- -Iinclude`, or its build folder to -p";
+    error.to_string().contains("file not found").then(|| how.into())
+}
+
 impl Subject {
     pub fn compile(job: &Job, goal: &Goal) -> Result<Self> {
-        let frontend::Compiled { mut program, dependencies } =
-            frontend::compile(&job.unit).map_err(Error::msg)?;
+        let frontend::Compiled { mut program, dependencies } = frontend::compile(&job.unit)
+            .map_err(|error| {
+                let notes = job.unit.doubts().into_iter().chain(advice(&error));
+                anyhow!(notes.fold(error.to_string(), |text, note| format!("{text}\nnote: {note}")))
+            })?;
         let asks_for_main = goal.functions.iter().all(|name| name == "main");
         program.whole = program.whole.filter(|_| asks_for_main);
         let name = |id: FunctionId| &program.functions[id].name;
@@ -50,10 +59,13 @@ impl Subject {
             !entries.contains(id) && job.excluded.iter().any(|pattern| pattern.matches(name(*id)))
         };
         let excluded: Vec<_> = program.subjects().filter(is_excluded).collect();
+        let in_scope = program.in_scope(&entries, &excluded);
+        let is_subject = |function: &ir::Function| function.provenance == ir::Provenance::Subject;
+        let counted = program.functions.entries().map(|(id, it)| in_scope[id] && is_subject(it));
         let mut scope = Scope {
             criterion: goal.criterion,
             unique_cause_only: goal.unique_cause,
-            counted: Scope::counted(&program, &entries, &excluded),
+            counted: counted.collect(),
             unlisted: Vec::new(),
         };
         let by_name = program.subjects().map(|id| (name(id).clone(), id)).collect();

@@ -1,6 +1,12 @@
 //! The other programs that `gen` uses.
 
+use std::fs;
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
+
+use anyhow::Result;
+
+use crate::{Observer, Request};
 
 pub struct Tool {
     /// The commands that it goes by, the preferred one first.
@@ -11,7 +17,7 @@ pub struct Tool {
     pub required: bool,
 }
 
-const fn tool(
+pub const fn tool(
     commands: &'static [&'static str],
     purpose: &'static str,
     package: Option<&'static str>,
@@ -47,14 +53,23 @@ pub(crate) fn versions() -> Vec<String> {
     TOOLS.iter().filter_map(Tool::version).collect()
 }
 
-/// Whether the front end can load libclang and parse C that includes standard headers.
-pub fn check_front_end() -> anyhow::Result<()> {
+/// Writes and confirms a suite for a small file, and returns what stood in the way. That finds
+/// what no `--version` shows: libclang, standard headers, the sanitizers' libraries, confinement.
+pub fn try_out() -> Result<Vec<String>> {
     let folder = tempfile::tempdir()?;
-    let source = folder.path().join("check.c");
-    std::fs::write(
-        &source,
-        "#include <stddef.h>\n#include <stdio.h>\nint one(void) { return 1; }\n",
-    )?;
-    frontend::compile(&frontend::Unit { source, ..frontend::Unit::default() })?;
-    Ok(())
+    let (source, config) = (folder.path().join("check.c"), folder.path().join("empty.toml"));
+    fs::write(&source, "#include <stdio.h>\nint sign(int a) { return a < 0 ? EOF : 1; }\n")?;
+    fs::write(&config, "")?;
+    let mut request = Request::trial(source);
+    request.sources.config = Some(config);
+    let observer = Observer { interrupted: &AtomicBool::new(false), progress: &|_, _, _| () };
+    let report = crate::run(&request, observer)?;
+    let failures = report.failures.iter().map(|failure| failure.headline().to_owned());
+    let notes =
+        report.files.into_iter().flat_map(|it| it.unconfirmed.into_iter().chain(it.warnings));
+    let advised = |note: String| match note.contains("libclang_rt") {
+        true => "clang lacks its sanitizers: sudo apt-get install libclang-rt-19-dev".into(),
+        false => note,
+    };
+    Ok(failures.chain(notes).map(advised).collect())
 }

@@ -20,6 +20,9 @@ pub struct Report {
     pub files: Vec<File>,
     /// The sources that got no suite.
     pub failures: Vec<Failure>,
+    /// About the run as a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// What is needed to repeat a run. It holds no clock time, so equal runs give equal reports.
@@ -166,7 +169,7 @@ pub struct Pair {
     pub rows: [usize; 2],
 }
 
-/// A decision of two or more conditions, with the rows of its truth table that tests evaluate.
+/// A decision with `&&` or `||`, with the rows of its truth table that tests evaluate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub function: String,
@@ -240,7 +243,8 @@ impl Report {
     pub fn new(run: Run, mut files: Vec<File>, mut failures: Vec<Failure>) -> Self {
         files.sort_by(|a, b| a.source.cmp(&b.source));
         failures.sort_by(|a, b| a.source.cmp(&b.source));
-        Self { format: FORMAT, casewright: env!("CARGO_PKG_VERSION").into(), run, files, failures }
+        let casewright = env!("CARGO_PKG_VERSION").into();
+        Self { format: FORMAT, casewright, run, files, failures, warnings: Vec::new() }
     }
 
     pub fn tally(&self) -> Tally {

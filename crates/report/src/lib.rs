@@ -8,6 +8,7 @@ pub mod export;
 mod format;
 pub mod html;
 pub mod listing;
+mod reading;
 mod status;
 pub mod style;
 pub mod summary;

@@ -121,7 +121,8 @@ impl Summary<'_> {
         let notes = |of: fn(&File) -> &Vec<String>| {
             files().flat_map(move |f| of(f).iter().map(|note| format!("{}: {note}", f.source)))
         };
-        list(out, &paint(WARNING, "Warnings"), notes(|file| &file.warnings))?;
+        let warnings = self.report.warnings.iter().cloned().chain(notes(|file| &file.warnings));
+        list(out, &paint(WARNING, "Warnings"), warnings)?;
         list(out, &paint(ERROR, "Errors"), notes(|file| &file.errors))
     }
 

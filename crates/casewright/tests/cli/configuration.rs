@@ -30,6 +30,9 @@ fn mistakes_are_named_with_their_line() {
         ("[function.scale]\nranges.level = [9, 1]", "casewright.toml:2: this range is empty"),
         ("[function.scale]\nrequires = ['levle > 0']", "levle"),
         ("flags = '-DX'", "casewright.toml:1"),
+        ("\nflags = ['-I inc']", "casewright.toml:2: `-I inc` holds several words"),
+        ("exclude = ['vendor\\a.c']", "casewright.toml:1: write `/`"),
+        ("[justify]\nfile = 'scale.c'", "expected [[table]]"),
     ] {
         project.write("casewright.toml", config);
         project.casewright("gen scale.c").exits(2).says(message);

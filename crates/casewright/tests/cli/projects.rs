@@ -75,10 +75,13 @@ fn merged_shards_equal_one_run_on_any_number_of_jobs() {
 
     run("--out parts/1 --shard 1/4 --seed 9");
     project.casewright("merge parts/1 parts/2 parts/3 parts/4").exits(2).says("different options");
+    project.edit("brake.c", "speed <= 0", "speed <= 1");
+    run("--out parts/1 --shard 1/4");
+    project.casewright("merge parts/1 parts/2 parts/3 parts/4").exits(2).says("different sources");
 }
 
 /// No search gets past the comparison, and no proof rules it out.
-const LOCK: &str = "\
+pub const LOCK: &str = "\
 int unlock(unsigned long long key)
 {
     for (int round = 0; round < 200; round++)

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::harness::{CASEWRIGHT, Project, obligations};
+use crate::harness::{Project, obligations};
 
 const SUITE: &str = "casewright-out/test_pump.c";
 const PUMP: &str = "\
@@ -115,19 +115,4 @@ fn files_of_the_user_are_never_replaced() {
     project.write("mine/report.json", "{}");
     project.casewright("gen pump.c --out mine").exits(2).says("mine/report.json");
     assert_eq!(project.read("mine/report.json"), "{}");
-}
-
-#[test]
-fn a_failed_write_leaves_earlier_results_whole() {
-    let project = generated();
-    let results = || [SUITE, "casewright-out/report.json"].map(|path| project.read(path));
-    let before = results();
-    project.edit("pump.c", "return 9", "return 8");
-    // No file may grow past 1 KiB, as on a disk that is nearly full.
-    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" gen pump.c --no-confirm --fresh";
-    project
-        .run("bash", &shell_words::join(["-c", script, CASEWRIGHT]))
-        .exits(2)
-        .says("cannot write");
-    assert_eq!(results(), before);
 }

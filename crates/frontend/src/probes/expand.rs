@@ -33,7 +33,7 @@ pub fn expand(input: &Input, headers: Headers) -> Result<(Vec<u8>, Defined), Err
         .args(["-E", "-dD", "-dI", "-w"])
         .arg(&input.path)
         .output();
-    let output = output.map_err(|source| Error::Io { path: compiler, source })?;
+    let output = output.map_err(|cause| Error::Io { path: compiler, cause })?;
     if !output.status.success() {
         return Err(Error::Compile(String::from_utf8_lossy(&output.stderr).into_owned()));
     }

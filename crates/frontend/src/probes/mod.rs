@@ -4,6 +4,7 @@
 //! original, so a node's number finds it in both.
 
 mod expand;
+pub mod log;
 pub mod standalone;
 mod wrap;
 
@@ -21,21 +22,17 @@ pub const PROBE_RUNTIME: &str = include_str!("runtime.c");
 /// The environment variable that names the probes' output.
 pub const PROBE_FILE_VARIABLE: &str = "CASEWRIGHT_PROBES";
 
-/// Tells one file's events from another's, when several probed files are linked together.
-fn key(program: &Program) -> u32 {
-    use std::hash::BuildHasher;
-    rustc_hash::FxBuildHasher.hash_one(program.files.first()) as u32
-}
-
 /// The unit's source with probes, to stand in for the original under clang or GCC with the same
 /// flags. It is bytes, as literals may be in any code page. Link it with [`PROBE_RUNTIME`].
 pub fn probed(unit: &Unit, program: &Program) -> Result<Vec<u8>, Error> {
-    with_probes(unit, program, Headers::Expanded).map(|(text, _)| text)
+    with_probes(unit, program, 0, Headers::Expanded).map(|(text, _)| text)
 }
 
+/// `key` tells this file's events from another's, when several are linked together.
 fn with_probes(
     unit: &Unit,
     program: &Program,
+    key: usize,
     headers: Headers,
 ) -> Result<(Vec<u8>, Defined), Error> {
     with_deep_stack(|| {
@@ -72,46 +69,9 @@ fn with_probes(
             let spans = spans.ok_or_else(|| {
                 changed(format!("{name} reads differently once its macros are expanded"))
             })?;
-            wrap::Prober {
-                program: found,
-                key: key(program),
-                text: &text,
-                spans,
-                wraps: &mut wraps,
-            }
-            .function(&definition.marks);
+            wrap::Prober { program: found, key, text: &text, spans, wraps: &mut wraps }
+                .function(&definition.marks);
         }
         Ok((wrap::apply(&text, wraps), defined))
     })
-}
-
-/// Each flush in the probes' output: its tag and its events. Lines that are cut short or are
-/// about another file are passed over.
-pub fn read_probes(text: &str, program: &Program) -> Vec<(i32, Coverage)> {
-    let (mut flushes, mut coverage, key) = (Vec::new(), Coverage::new(), key(program).to_string());
-    for line in text.lines() {
-        match line.split(' ').collect::<Vec<_>>()[..] {
-            ["=", tag] => {
-                flushes.extend(tag.parse().ok().map(|tag| (tag, std::mem::take(&mut coverage))))
-            }
-            [kind, unit, id, values] if unit == key => {
-                coverage.extend(id.parse().ok().and_then(|id| event(program, kind, id, values)));
-            }
-            _ => {}
-        }
-    }
-    flushes
-}
-
-fn event(program: &Program, kind: &str, id: usize, values: &str) -> Option<Event> {
-    match kind {
-        "s" => program.statements.get(id).map(|_| Event::Statement(Id::new(id))),
-        "c" => program.cases.get(id).map(|_| Event::Case(Id::new(id))),
-        "f" | "t" => program.conditions.get(id).map(|_| Event::Branch(Id::new(id), kind == "t")),
-        _ => {
-            let vector = values.bytes().map(|value| (value != b'0').then_some(value == b'2'));
-            (program.decisions.get(id)?.conditions.len() == values.len())
-                .then(|| Event::Vector(Id::new(id), vector.collect()))
-        }
-    }
 }

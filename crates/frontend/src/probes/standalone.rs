@@ -1,15 +1,14 @@
 //! Probes for a build and tests that are the user's own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use ir::{Coverage, Program};
-use rustc_hash::FxHashMap;
+use ir::Program;
 
 use super::expand::Headers;
-use super::{event, key, with_probes};
+use super::with_probes;
 use crate::{Error, Unit, lex};
 
 const RUNTIME: &str = include_str!("standalone.c");
@@ -27,10 +26,16 @@ pub struct Standalone {
 }
 
 /// The programs that are built from the result append their events to `log`, which must exist.
-pub fn standalone(unit: &Unit, program: &Program, log: &Path) -> Result<Standalone, Error> {
+/// Each source that logs there needs a `key` of its own.
+pub fn standalone(
+    unit: &Unit,
+    program: &Program,
+    log: &Path,
+    key: usize,
+) -> Result<Standalone, Error> {
     let path = unit.resolve(&unit.source);
-    let source = std::fs::read(&path).map_err(|source| Error::Io { path, source })?;
-    let (probed, defined) = with_probes(unit, program, Headers::Included)?;
+    let source = std::fs::read(&path).map_err(|cause| Error::Io { path, cause })?;
+    let (probed, defined) = with_probes(unit, program, key, Headers::Included)?;
     let assumed: Vec<_> =
         tested(&source).into_iter().map(|name| (name.clone(), defined.contains(&name))).collect();
 
@@ -47,7 +52,7 @@ pub fn standalone(unit: &Unit, program: &Program, log: &Path) -> Result<Standalo
         }
     }
     text.extend(&probed[copied..]);
-    text.extend(checks(key(program), &assumed).bytes());
+    text.extend(checks(key, &assumed).bytes());
     Ok(Standalone { text, assumed })
 }
 
@@ -69,7 +74,7 @@ fn tested(source: &[u8]) -> BTreeSet<String> {
 }
 
 /// Code that logs each assumption which the build does not share.
-fn checks(key: u32, assumed: &[(String, bool)]) -> String {
+fn checks(key: usize, assumed: &[(String, bool)]) -> String {
     let mut text =
         format!("\n__attribute__((constructor)) static void casewright_check_{key}(void) {{\n");
     for (index, (name, defined)) in assumed.iter().enumerate() {
@@ -80,43 +85,4 @@ fn checks(key: u32, assumed: &[(String, bool)]) -> String {
         );
     }
     text + "}\n"
-}
-
-/// What [`standalone`] probes wrote: the lines of each file.
-pub struct Log<'a>(FxHashMap<u32, Vec<&'a str>>);
-
-/// What a [`Log`] says of one file.
-#[derive(Default)]
-pub struct Logged {
-    /// By the name of the program that ran.
-    pub coverage: BTreeMap<String, Coverage>,
-    /// Which of [`Standalone::assumed`] did not hold.
-    pub differing: BTreeSet<usize>,
-}
-
-impl<'a> Log<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let mut lines = FxHashMap::<u32, Vec<_>>::default();
-        for line in text.lines() {
-            if let Some(key) = line.split(' ').nth(1).and_then(|key| key.parse().ok()) {
-                lines.entry(key).or_default().push(line);
-            }
-        }
-        Self(lines)
-    }
-
-    pub fn of(&self, program: &Program) -> Logged {
-        let mut logged = Logged::default();
-        let lines = self.0.get(&key(program)).into_iter().flatten();
-        for (fields, name) in lines.filter_map(|line| line.split_once('\t')) {
-            let [kind, _, id, values] = fields.split(' ').collect::<Vec<_>>()[..] else { continue };
-            let Ok(id) = id.parse() else { continue };
-            if kind == "m" {
-                logged.differing.insert(id);
-            } else if let Some(event) = event(program, kind, id, values) {
-                logged.coverage.entry(name.into()).or_default().insert(event);
-            }
-        }
-        logged
-    }
 }

@@ -49,7 +49,7 @@ pub struct Wrap {
 /// Adds the wraps for one function.
 pub struct Prober<'a> {
     pub program: &'a Program,
-    pub key: u32,
+    pub key: usize,
     pub text: &'a [u8],
     pub spans: &'a [Range<usize>],
     pub wraps: &'a mut Vec<Wrap>,

@@ -146,9 +146,7 @@ fn edges(code: &Code, at: Label) -> Vec<(Label, Option<Event>)> {
             .map(|value| (targets[usize::from(value)], condition.map(|c| Event::Branch(c, value))))
             .into(),
         Some(&Inst::Switch { table, .. }) => {
-            let table = &code.tables[table];
-            let arms = table.arms.iter().map(|arm| (arm.target, arm.case));
-            let all = arms.chain([(table.default, table.default_case)]);
+            let all = code.tables[table].exits();
             all.map(|(target, case)| (target, case.map(Event::Case))).collect()
         }
         Some(_) => vec![(at + 1, None)],

@@ -28,22 +28,6 @@ pub struct Scope {
     pub unlisted: Vec<FunctionId>,
 }
 
-impl Scope {
-    /// All that `entries` reach in the file, or the whole file if there are none.
-    pub fn counted(
-        program: &Program,
-        entries: &[FunctionId],
-        excluded: &[FunctionId],
-    ) -> Table<FunctionId, bool> {
-        let reached = (!entries.is_empty()).then(|| program.reachable(entries));
-        let mut counted: Table<FunctionId, bool> =
-            program.functions.iter().map(|_| false).collect();
-        program.subjects().for_each(|id| counted[id] = reached.as_ref().is_none_or(|r| r[id]));
-        excluded.iter().for_each(|&id| counted[id] = false);
-        counted
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Witness<'a> {
     pub coverage: &'a Coverage,
@@ -105,6 +89,10 @@ pub fn assess(program: &Program, scope: &Scope, evidence: Evidence) -> Assessmen
             assessor.decision(id, vectors.get(&id).map_or(&[], |seen| seen), &mut assessment);
         }
     }
+    if scope.criterion == Criterion::Mcdc {
+        let sites = program.switched_off.iter().filter(|site| assessor.counts(site));
+        assessment.obligations.extend(sites.map(|site| assessor.switched_off(site)));
+    }
     assessment.obligations.extend(scope.unlisted.iter().map(|&id| assessor.unlisted(id)));
     assessment.obligations.sort_by_key(|o| (o.line, o.column, o.kind));
     assessment.functions = assessor.functions();
@@ -165,6 +153,11 @@ impl Assessor<'_> {
             obligation.reason = self.miss(event);
         }
         obligation
+    }
+
+    fn switched_off(&self, site: &Site) -> Obligation {
+        let reason = "a constant condition keeps it from being evaluated".into();
+        Obligation { status: Status::Infeasible, reason, ..self.open(Kind::Mcdc, site) }
     }
 
     /// One open obligation in the place of all of a function's paths.

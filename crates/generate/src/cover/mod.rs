@@ -15,13 +15,14 @@ use anyhow::{Context, Result, bail, ensure};
 use frontend::Log;
 use ir::Coverage;
 use rayon::prelude::*;
+use report::style::count;
 use report::{Failure, Report, TestRun};
 
-use crate::Request;
 use crate::output::{self, sha256};
-use crate::plan::{self, Job};
+use crate::plan::{self, Job, Plan};
 use crate::run::{self, Observer};
 use crate::subject::Subject;
+use crate::{Request, paths};
 use mirror::Mirror;
 
 /// How much of a failed command's output is shown.
@@ -52,6 +53,7 @@ pub(crate) struct Existing {
 /// A source whose copy has its probes.
 struct Probed {
     program: ir::Program,
+    key: usize,
     sha256: String,
     assumed: Vec<(String, bool)>,
 }
@@ -60,9 +62,9 @@ struct Probed {
 pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Report> {
     let start = Instant::now();
     let time_left = || request.total_time.map(|total| total.saturating_sub(start.elapsed()));
-    let jobs = plan::jobs(&request.sources, &request.goal)?;
+    let Plan { jobs, mut warnings } = plan::plan(&request.sources, &request.goal)?;
     run::check_exports(request)?;
-    jobs.iter().try_for_each(|job| output::read(Path::new(&job.name)).map(drop))?;
+    jobs.iter().try_for_each(|job| job.read().map(drop))?;
 
     (observer.progress)("the project", "copying", 0.0);
     let scratch = tempfile::Builder::new().prefix("casewright-").tempdir()?;
@@ -71,15 +73,15 @@ pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Rep
     let log = folder.join("events");
     fs::write(&log, "")?;
     let probed: Vec<Result<Probed>> = run::pool(request.jobs)?.install(|| {
-        let probe = |job: &Job| {
+        let probe = |(key, job): (usize, &Job)| {
             ensure!(
                 !observer.interrupted.load(Relaxed),
                 "the run was interrupted before this file"
             );
             (observer.progress)(&job.name, "probing", 0.0);
-            probe(request, job, &mirror, &log)
+            probe(request, job, &mirror, (&log, key))
         };
-        jobs.par_iter().map(probe).collect()
+        jobs.par_iter().enumerate().map(probe).collect()
     });
 
     let mut test_run = TestRun { command: tests.command.clone(), failure: None };
@@ -90,6 +92,13 @@ pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Rep
     let events = output::read(&log)?;
     let events = String::from_utf8_lossy(&events);
     let log = Log::new(&events);
+    if log.damaged > 0 {
+        let lines = count(log.damaged, "line");
+        warnings.push(format!(
+            "your tests may cover more than is shown: the probes' log has {lines} cut short, \
+             as on a full disk"
+        ));
+    }
     let (mut measured, mut failures) = (Vec::new(), Vec::new());
     for (job, probed) in jobs.into_iter().zip(probed) {
         match probed {
@@ -109,7 +118,7 @@ pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Rep
     }
     drop(scratch);
     let request = Request { total_time: time_left(), ..request.clone() };
-    run::complete(&request, measured, failures, Some(test_run), observer)
+    run::complete(&request, Plan { jobs: measured, warnings }, failures, Some(test_run), observer)
 }
 
 /// The folders to copy. The project is the Git checkout that holds the sources and the current
@@ -119,7 +128,7 @@ fn roots(request: &Request, tests: &Tests, jobs: &[Job]) -> Result<Vec<PathBuf>>
     let mut roots = tests.roots.clone();
     if roots.is_empty() {
         let within = here.join("file");
-        let least = plan::common_folder(jobs.iter().map(|job| &job.unit.source).chain([&within]));
+        let least = paths::common_folder(jobs.iter().map(|job| &job.unit.source).chain([&within]));
         let checkout = least.ancestors().find(|folder| folder.join(".git").exists());
         roots.push(checkout.unwrap_or(least).into());
     }
@@ -129,22 +138,27 @@ fn roots(request: &Request, tests: &Tests, jobs: &[Job]) -> Result<Vec<PathBuf>>
     roots.iter().map(real).collect()
 }
 
-fn probe(request: &Request, job: &Job, mirror: &Mirror, log: &Path) -> Result<Probed> {
+fn probe(
+    request: &Request,
+    job: &Job,
+    mirror: &Mirror,
+    (log, key): (&Path, usize),
+) -> Result<Probed> {
     let source = &job.unit.source;
     ensure!(mirror.holds(source), "it is in no folder that --root names");
-    let sha256 = sha256(output::read(source)?);
+    let sha256 = sha256(job.read()?);
     let program = Subject::compile(job, &request.goal)?.program;
-    let probed = frontend::standalone(&job.unit, &program, log)?;
+    let probed = frontend::standalone(&job.unit, &program, log, key)?;
     // Beside the source, so that it finds the same headers.
     let header = source.with_file_name(format!(".casewright-{}", output::sha256(&job.name)));
     mirror.replace(&header, &probed.text)?;
     mirror.replace(source, format!("#include \"{}\"\n", header.display()).as_bytes())?;
-    Ok(Probed { program, sha256, assumed: probed.assumed })
+    Ok(Probed { program, key, sha256, assumed: probed.assumed })
 }
 
 impl Probed {
     fn read(self, log: &Log, tests: &Tests) -> Existing {
-        let logged = log.of(&self.program);
+        let logged = log.of(&self.program, self.key);
         let differing = logged.differing.iter().filter_map(|&index| self.assumed.get(index));
         let warning = |(name, defined): &(String, bool)| {
             let (there, here) = if *defined { ("without", "with") } else { ("with", "without") };

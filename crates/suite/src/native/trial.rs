@@ -168,7 +168,7 @@ fn is_refused(flag: &str, errors: &str) -> bool {
 }
 
 fn first_error(errors: &str) -> &str {
-    let is_cause =
-        |line: &&str| line.to_lowercase().contains("error") || line.contains("undefined reference");
+    const SIGNS: [&str; 3] = ["error", "undefined reference", "link failed"];
+    let is_cause = |line: &&str| SIGNS.iter().any(|sign| line.to_lowercase().contains(sign));
     errors.lines().find(is_cause).or(errors.lines().last()).unwrap_or("the compiler was stopped")
 }
