@@ -23,6 +23,8 @@ pub struct Definition {
     pub labels: LabelId,
     /// The labels whose addresses are taken. Each address is [`label_address`].
     pub computed_labels: Vec<LabelId>,
+    /// Each `&&` and `||` that a constant has taken the place of.
+    pub folded: Vec<Expr>,
     /// Signed arithmetic wraps.
     pub wraps: bool,
     pub marks: Marks,

@@ -150,3 +150,37 @@ fn a_command_that_measures_nothing_or_other_code_is_pointed_out() {
     project.casewright(&format!("{cover} -- -DSTRICT")).exits(0);
     assert_eq!(project.report()["warnings"], serde_json::json!([]));
 }
+
+#[test]
+fn conditions_beside_and_behind_constants_are_counted_as_llvm_cov_counts_them() {
+    let source = "\
+int f(int a, int b)
+{
+    if (sizeof a > 99 && a)
+        return a || b;
+    if (sizeof a > 1 && b)
+        return 2;
+    if (a > 5 && sizeof a > 99)
+        return 3;
+    if (a == 7)
+        goto inside;
+    if (0)
+        while (a > 0 && b == 0) {
+        inside:
+            a--;
+        }
+    return 0;
+}
+";
+    let test = "int f(int, int); int main(void) { return f(0, 1) + f(0, 0) + f(6, 0) - 2; }";
+    let project = Project::new(&[("f.c", source), ("test.c", test)]);
+    project.casewright("cover f.c --measure-only --run 'cc *.c && ./a.out'").exits(0);
+    let report = project.report();
+    let places = |status| -> Vec<String> {
+        let pairs = obligations(&report, status).into_iter().filter(|it| it["kind"] == "mcdc");
+        pairs.map(|it| format!("{}: {}", it["line"], it["text"].as_str().unwrap())).collect()
+    };
+    assert_eq!(places("covered"), ["5: b"]);
+    // The loop's conditions can be reached through its label, so nothing is claimed of them.
+    assert_eq!(places("infeasible"), ["3: a", "4: a", "4: b", "7: a > 5"]);
+}

@@ -32,6 +32,8 @@ impl Walker<'_, '_, '_> {
         keeps_value: bool,
     ) -> Option<bool> {
         if self.flow == Flow::Off {
+            let compound = parts.iter().filter(|part| part.is_decision() || parts.len() > 1);
+            compound.for_each(|part| self.switch_off(part, is_whole));
             return None;
         }
         let mut leaves = Vec::new();
@@ -92,6 +94,24 @@ impl Walker<'_, '_, '_> {
         self.marks.decisions.insert(decided.parts[0], decided);
     }
 
+    /// Notes the conditions of `expr`, which is never evaluated.
+    pub(super) fn switch_off(&mut self, expr: &Expr, is_whole: bool) {
+        match &expr.kind {
+            _ if self.types.truth(expr).is_some() => {}
+            Kind::Not(inner) if inner.is_decision() => self.switch_off(inner, is_whole),
+            Kind::Logical { left, right, counted: true, .. } => {
+                let is_whole = self.is_written_out(expr);
+                self.switch_off(left, is_whole);
+                self.switch_off(right, is_whole);
+            }
+            _ => {
+                let text = self.texts.expression(expr.node, is_whole);
+                let site = self.site(expr.node, text);
+                self.program.switched_off.push(site);
+            }
+        }
+    }
+
     /// Whether the outermost `&&` or `||` of `expr` stands in the user's text.
     fn is_written_out(&mut self, expr: &Expr) -> bool {
         match &expr.kind {
@@ -129,11 +149,11 @@ impl Walker<'_, '_, '_> {
     fn join<'e>(
         &mut self,
         is_and: bool,
-        operands: impl Iterator<Item = Leaf<'e>>,
+        mut operands: impl Iterator<Item = Leaf<'e>>,
         leaves: &mut Vec<Leaf<'e>>,
     ) -> logic::Expr {
         let mut parts = Vec::new();
-        for (operand, is_whole) in operands {
+        for (operand, is_whole) in operands.by_ref() {
             let part = self.split(operand, is_whole, leaves);
             let decides = fixed(&part) == Some(!is_and);
             match part {
@@ -145,6 +165,7 @@ impl Walker<'_, '_, '_> {
                 break;
             }
         }
+        operands.for_each(|(operand, is_whole)| self.switch_off(operand, is_whole));
         if is_and { logic::Expr::And(parts) } else { logic::Expr::Or(parts) }
     }
 

@@ -14,8 +14,14 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn make(&mut self, kind: Kind, ty: TypeId) -> Expr {
-        let kind =
-            self.linker.types.fold(&kind, ty, self.options.wraps).map_or(kind, Kind::Constant);
+        let node = self.node();
+        let kind = match (self.linker.types.fold(&kind, ty, self.options.wraps), kind) {
+            (Some(value), kind @ Kind::Logical { counted: true, .. }) => {
+                self.frame.folded.push(Expr { kind, ty, node, acts: false });
+                Kind::Constant(value)
+            }
+            (folded, kind) => folded.map_or(kind, Kind::Constant),
+        };
         let mut acts = matches!(
             kind,
             Kind::Assign(..)
@@ -27,7 +33,7 @@ impl Reader<'_, '_> {
         if !acts {
             kind.each_operand(&mut |operand| acts |= operand.acts);
         }
-        Expr { kind, ty, node: self.node(), acts }
+        Expr { kind, ty, node, acts }
     }
 
     pub(super) fn effect(&mut self, kind: Kind) -> Expr {

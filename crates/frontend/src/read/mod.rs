@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::source::Source;
 pub use self::text::Texts;
-use crate::ast::{Case, Definition, LabelId, Variable, VariableId};
+use crate::ast::{Case, Definition, Expr, LabelId, Variable, VariableId};
 use crate::link::{Linker, TagIdentity};
 use crate::obligations;
 
@@ -71,6 +71,7 @@ struct Frame<'tu> {
     computed_labels: Vec<LabelId>,
     /// The switches being read, each with the type of its value.
     switches: Vec<(Int, Vec<Case>)>,
+    folded: Vec<Expr>,
     result: TypeId,
     /// The enumerators that `return` statements name.
     returned: Vec<(String, Word)>,
@@ -220,6 +221,7 @@ impl<'a, 'tu> Reader<'a, 'tu> {
             locations: std::mem::take(&mut self.frame.locations),
             labels: self.frame.labels,
             computed_labels: std::mem::take(&mut self.frame.computed_labels),
+            folded: std::mem::take(&mut self.frame.folded),
             wraps: self.options.wraps,
             marks: Default::default(),
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use ir::{ConditionId, Criterion, DecisionId, Event};
-use logic::{Independence, Vector};
+use logic::{Expr, Independence, Vector};
 use report::{Kind, Obligation, Pair, Row, Status};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ impl Assessor<'_> {
         assessment: &mut Assessment,
     ) {
         let decision = &self.program.decisions[id];
-        let has_table = decision.conditions.len() > 1;
+        let has_table = !matches!(decision.logic.expr(), Expr::Condition(_));
         let place = |index| has_table.then_some((assessment.decisions.len(), index));
         for (index, &condition) in decision.conditions.iter().enumerate() {
             assessment.obligations.extend([true, false].map(|value| Obligation {
@@ -55,7 +55,14 @@ impl Assessor<'_> {
             let outcome = decision.logic.outcome(values)?;
             Some(Row { values: values.clone(), outcome, tests: tests.clone() })
         };
-        let rows: Vec<Row> = seen.iter().filter_map(row).collect();
+        // Beside constants, one condition is the whole vector, and no event repeats that.
+        let alone = |value| {
+            let [only] = decision.conditions[..] else { return None };
+            Some((vec![Some(value)], listed(self.shown.get(&Event::Branch(only, value))?)))
+        };
+        let alone: Vec<_> = [true, false].into_iter().filter_map(alone).collect();
+        let rows: Vec<Row> =
+            if alone.is_empty() { seen } else { &alone }.iter().filter_map(row).collect();
         let proved =
             |&id: &ConditionId| [false, true].map(|v| self.exclusions.of(&Event::Branch(id, v)));
         let table = Table {
