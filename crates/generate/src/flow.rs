@@ -30,10 +30,6 @@ fn numbers(program: &Program, obligations: &[Obligation]) -> FxHashMap<Event, us
         let place = (o.kind, o.value, &o.function, o.line, o.column, &o.text);
         places.entry(place).or_default().push(number);
     }
-    let conditions = program.decisions.iter().flat_map(|decision| &decision.conditions);
-    let events = (program.statements.ids().map(Event::Statement))
-        .chain(program.cases.ids().map(Event::Case))
-        .chain(conditions.flat_map(|&id| [true, false].map(|value| Event::Branch(id, value))));
     let number = |event: Event| {
         let (kind, value) = match event {
             Event::Statement(_) => (Kind::Statement, None),
@@ -45,7 +41,7 @@ fn numbers(program: &Program, obligations: &[Obligation]) -> FxHashMap<Event, us
         let place = (kind, value, function, location.line, location.column, text);
         Some((event, places.get_mut(&place)?.pop()?))
     };
-    events.filter_map(number).collect()
+    crate::assess::events(program).filter_map(number).collect()
 }
 
 /// Where a node stands in the code. A case comes before the instruction that it leads to.

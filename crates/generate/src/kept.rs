@@ -16,7 +16,7 @@ use crate::native::Native;
 use crate::output::{Batch, sha256};
 use crate::plan::Job;
 use crate::subject::Subject;
-use crate::{Earlier, Request, state};
+use crate::{Earlier, Request, assess, state};
 
 const FORMAT: u32 = 1;
 
@@ -88,11 +88,8 @@ fn fingerprint(function: &ir::Function) -> String {
 
 /// Each function's statements, branches and cases, in an order that edits elsewhere do not change.
 fn events(program: &Program) -> FxHashMap<FunctionId, Vec<Event>> {
-    let branches =
-        program.conditions.ids().flat_map(|id| [true, false].map(|v| Event::Branch(id, v)));
-    let statements = program.statements.ids().map(Event::Statement);
     let mut events = FxHashMap::<_, Vec<_>>::default();
-    for event in statements.chain(branches).chain(program.cases.ids().map(Event::Case)) {
+    for event in assess::events(program) {
         events.entry(program.site(&event).function).or_default().push(event);
     }
     events

@@ -5,7 +5,7 @@
 //! fresh checkout too. Reports are known by a signature near their start.
 
 use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -66,6 +66,16 @@ pub fn unsealed(path: &Path) -> Result<Option<String>> {
         path,
         if text.contains(SEAL) { "has been edited" } else { "was not written by Casewright" },
     )
+}
+
+/// Whether the file ends in a seal, as a suite or a reproducer does.
+pub(crate) fn is_sealed(path: &Path) -> bool {
+    let ends_in_seal = || {
+        let (mut file, mut end) = (fs::File::open(path)?, Vec::new());
+        file.seek(SeekFrom::End(-2 * SEAL.len() as i64))?;
+        file.read_to_end(&mut end).map(|_| String::from_utf8_lossy(&end).contains(SEAL))
+    };
+    path.is_file() && ends_in_seal().unwrap_or(false)
 }
 
 fn refuse<T>(path: &Path, why: &str) -> Result<T> {

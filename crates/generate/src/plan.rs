@@ -13,7 +13,7 @@ use crate::config::{Config, Justification};
 use crate::cover::Existing;
 use crate::naming::{Taken, unique};
 use crate::paths::{absolute, common_folder, shown};
-use crate::{Goal, Sources};
+use crate::{Goal, Sources, output};
 
 const SOURCE_MIB: u64 = 64;
 
@@ -74,11 +74,14 @@ pub fn plan(sources: &Sources, goal: &Goal) -> Result<Plan> {
     };
     paths.sort();
     paths.dedup();
+    ensure!(!paths.is_empty(), "compile_commands.json lists no C files");
+    // A project builds the suites that it has committed, and `find` lists them.
+    paths.retain(|path| !output::is_sealed(path));
+    ensure!(!paths.is_empty(), "every source is a file that Casewright wrote");
     let config = match &sources.config {
         Some(path) => Config::load(path)?,
         None => Config::find(&[common_folder(paths.iter()), &env::current_dir()?])?,
     };
-    ensure!(!paths.is_empty(), "compile_commands.json lists no C files");
     paths.retain(|path| !config.excludes_file(path));
     ensure!(!paths.is_empty(), "the configuration excludes every source");
 

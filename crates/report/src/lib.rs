@@ -12,7 +12,7 @@ mod reading;
 mod status;
 pub mod style;
 pub mod summary;
-pub mod table;
+mod table;
 
 pub use format::*;
 pub use status::*;

@@ -97,6 +97,15 @@ fn a_cmake_build_with_response_files_a_precompiled_header_and_a_dollar() {
 }
 
 #[test]
+fn suites_get_no_suites_of_their_own() {
+    let project = Project::new(&[("a.c", SOURCE)]);
+    project.casewright("gen a.c --no-confirm --out .").exits(0);
+    let ran = project.casewright("gen a.c test_a.c --no-confirm --out .").exits(0);
+    assert!(!ran.stdout.contains("test_test_a.c"));
+    project.casewright("gen test_a.c").exits(2).says("that Casewright wrote");
+}
+
+#[test]
 fn settings_that_would_do_nothing_are_pointed_out() {
     let project = Project::new(&[
         ("casewright.toml", "[[files]]\npath = 'b/*.c'\n[[files]]\npath = 'scr/*.c'\n"),
@@ -111,5 +120,7 @@ fn settings_that_would_do_nothing_are_pointed_out() {
 
     // C turns the -5 into a large unsigned number.
     project.write("a/casewright.toml", "function.a.ranges.n = [-5, 10]");
-    project.casewright("gen a/a.c --no-confirm --time 1m").exits(1).says("no input of a meets");
+    let ran = project.casewright("gen a/a.c --no-confirm --time 1m --emit junit");
+    ran.exits(1).says("no input of a meets");
+    assert!(project.read("casewright-out/junit.xml").contains("<failure message=\"no input"));
 }

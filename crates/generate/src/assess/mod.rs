@@ -66,6 +66,14 @@ struct Assessor<'a> {
     exclusions: Exclusions<'a>,
 }
 
+/// Every statement, branch and case, in an order that stored state relies on.
+pub fn events(program: &Program) -> impl Iterator<Item = Event> {
+    let branches =
+        program.conditions.ids().flat_map(|id| [true, false].map(|value| Event::Branch(id, value)));
+    let statements = program.statements.ids().map(Event::Statement);
+    statements.chain(branches).chain(program.cases.ids().map(Event::Case))
+}
+
 pub fn assess(program: &Program, scope: &Scope, evidence: Evidence) -> Assessment {
     let mut order: Vec<usize> = (0..evidence.tests.len()).collect();
     order.sort_by_key(|&test| (evidence.tests[test].direct, !evidence.tests[test].existing));

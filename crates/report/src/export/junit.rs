@@ -33,7 +33,12 @@ fn cases(file: &File) -> Vec<Case> {
         let outcome = requirement.violated.then(|| format!("`{}` is violated", requirement.text));
         (format!("requirement {}", requirement.id), outcome.map(|why| (FAILURE, why)))
     });
-    tests.chain(requirements).collect()
+    // Otherwise a run that exits 1 for its errors would show as passed.
+    let is_told = file.test_cases.iter().any(|test| test.failure.is_some());
+    let errors = file.errors.iter().filter(|_| !is_told).zip(1..);
+    let errors =
+        errors.map(|(error, nth)| (format!("check {nth}"), Some((FAILURE, error.clone()))));
+    tests.chain(requirements).chain(errors).collect()
 }
 
 fn suite(source: &str, cases: Vec<Case>) -> Element {
