@@ -163,7 +163,7 @@ pub fn fingerprint(program: &Program, function: FunctionId) -> u64 {
                 continue;
             }
             instruction(program, code, inst).hash(&mut hasher);
-            for operand in crate::lower::reads(code, inst) {
+            for operand in code.operands(inst) {
                 if let Source::Constant(id) = operand.source()
                     && let Constant::Global { global, .. } = program.constants[id]
                 {

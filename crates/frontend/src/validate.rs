@@ -2,7 +2,6 @@
 
 use ir::*;
 
-use crate::lower::{reads, targets, written};
 
 /// Whether the types of an instruction's operands agree.
 fn is_well_typed(program: &Program, function: FunctionId, code: &Code, inst: &Inst) -> bool {
@@ -83,11 +82,11 @@ pub fn validate(program: &Program) -> Result<(), String> {
     let mut reported = Coverage::new();
     for (id, function) in program.functions.entries() {
         let Some(code) = function.code() else { continue };
-        let (mut copy, arriving) = (code.clone(), arriving(program, id));
+        let arriving = arriving(program, id);
         let mut is_set: Table<Reg, bool> =
             code.registers.ids().map(|reg| reg.index() < arriving.len()).collect();
-        for inst in &mut copy.insts {
-            written(&mut copy.calls, inst).into_iter().for_each(|reg| is_set[*reg] = true);
+        for inst in &code.insts {
+            code.written(inst).into_iter().for_each(|reg| is_set[reg] = true);
         }
         let ends = matches!(
             code.insts.last(),
@@ -102,13 +101,12 @@ pub fn validate(program: &Program) -> Result<(), String> {
         }
         for (index, inst) in code.insts.iter().enumerate() {
             let is_known =
-                |operand: &Operand| !matches!(operand.source(), Source::Reg(reg) if !is_set[reg]);
-            let mut jumps = *inst;
-            let stays_inside = targets(&mut copy.tables, &mut jumps)
+                |operand: Operand| !matches!(operand.source(), Source::Reg(reg) if !is_set[reg]);
+            let stays_inside = code.targets(inst)
                 .iter()
-                .all(|label| (**label as usize) < code.insts.len());
+                .all(|label| (*label as usize) < code.insts.len());
             if !stays_inside
-                || !reads(code, inst).iter().all(is_known)
+                || !code.operands(inst).all(is_known)
                 || !is_well_typed(program, id, code, inst)
             {
                 return Err(format!(

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod code;
 mod coverage;
+mod flow;
 mod input;
 mod program;
 mod table;

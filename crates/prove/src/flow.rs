@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use ir::{Code, Inst, Label, Operand, Reg, Source};
+use ir::{Code, Inst, Label, Reg, Source};
 
 /// A stretch of code that jumps back into itself. Loops that overlap without nesting are one loop
 /// with several heads, so any tangle of `goto`s has this form.
@@ -39,7 +39,7 @@ impl Flow {
         let none = Registers(vec![0; code.registers.len() / 64 + 1]);
         let mut live = vec![None; code.insts.len() + 1];
         for (label, inst) in (0..).zip(&code.insts) {
-            for target in targets(code, inst) {
+            for target in code.targets(inst) {
                 live[target as usize] = Some(none.clone());
                 if target <= label && !matches!(inst, Inst::JumpIfReversed { .. }) {
                     ends.insert(target, label);
@@ -78,16 +78,16 @@ fn nest(spans: Vec<(Label, Label)>) -> Vec<Loop> {
 fn sweep_liveness(code: &Code, live: &mut [Option<Registers>], none: &Registers) -> bool {
     let (mut now, mut changed) = (none.clone(), false);
     for (label, inst) in code.insts.iter().enumerate().rev() {
-        if !falls_through(inst) {
+        if !inst.falls_through() {
             now.0.fill(0);
         }
-        for there in targets(code, inst).into_iter().filter_map(|at| live[at as usize].as_ref()) {
+        for there in code.targets(inst).into_iter().filter_map(|at| live[at as usize].as_ref()) {
             now.0.iter_mut().zip(&there.0).for_each(|(word, more)| *word |= more);
         }
-        if let Some(reg) = written(code, inst) {
+        if let Some(reg) = code.written(inst) {
             now.set(reg, false);
         }
-        for operand in operands(code, inst) {
+        for operand in code.operands(inst) {
             if let Source::Reg(reg) = operand.source() {
                 now.set(reg, true);
             }
@@ -100,82 +100,3 @@ fn sweep_liveness(code: &Code, live: &mut [Option<Registers>], none: &Registers)
     changed
 }
 
-pub fn falls_through(inst: &Inst) -> bool {
-    !matches!(
-        inst,
-        Inst::Jump { .. } | Inst::Branch { .. } | Inst::Switch { .. } | Inst::Return { .. }
-    )
-}
-
-pub fn targets(code: &Code, inst: &Inst) -> Vec<Label> {
-    match *inst {
-        Inst::Jump { target } | Inst::JumpIfReversed { target } => vec![target],
-        Inst::Branch { targets, .. } => targets.to_vec(),
-        Inst::Switch { table, .. } => {
-            let table = &code.tables[table];
-            table.arms.iter().map(|arm| arm.target).chain([table.default]).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-pub fn written(code: &Code, inst: &Inst) -> Option<Reg> {
-    match *inst {
-        Inst::Copy { to, .. }
-        | Inst::Int { to, .. }
-        | Inst::Float { to, .. }
-        | Inst::Compare { to, .. }
-        | Inst::Convert { to, .. }
-        | Inst::Offset { to, .. }
-        | Inst::Difference { to, .. }
-        | Inst::Local { to, .. }
-        | Inst::Alloca { to, .. }
-        | Inst::VarArgs { to }
-        | Inst::Load { to, .. } => Some(to),
-        Inst::Call { call } => code.calls[call].result,
-        Inst::CheckIndex { .. }
-        | Inst::Require { .. }
-        | Inst::Forget { .. }
-        | Inst::Store { .. }
-        | Inst::CopyObject { .. }
-        | Inst::Zero { .. }
-        | Inst::Jump { .. }
-        | Inst::Branch { .. }
-        | Inst::Switch { .. }
-        | Inst::JumpIfReversed { .. }
-        | Inst::Return { .. }
-        | Inst::Reach { .. }
-        | Inst::Unsupported { .. } => None,
-    }
-}
-
-pub fn operands<'c>(code: &'c Code, inst: &Inst) -> impl Iterator<Item = Operand> + use<'c> {
-    let (direct, arguments): (_, &[Operand]) = match *inst {
-        Inst::Copy { from: a, .. }
-        | Inst::Convert { value: a, .. }
-        | Inst::CheckIndex { index: a, .. }
-        | Inst::Require { holds: a, .. }
-        | Inst::Alloca { size: a, .. }
-        | Inst::Load { address: a, .. }
-        | Inst::Zero { address: a, .. }
-        | Inst::Switch { value: a, .. } => ([Some(a), None], &[]),
-        Inst::Int { left: a, right: b, .. }
-        | Inst::Float { left: a, right: b, .. }
-        | Inst::Compare { left: a, right: b, .. }
-        | Inst::Offset { base: a, index: b, .. }
-        | Inst::Difference { left: a, right: b, .. }
-        | Inst::Store { value: a, address: b, .. }
-        | Inst::CopyObject { to: a, from: b, .. }
-        | Inst::Branch { left: a, right: b, .. } => ([Some(a), Some(b)], &[]),
-        Inst::Return { value } => ([value, None], &[]),
-        Inst::Call { call } => ([Some(code.calls[call].callee), None], &code.calls[call].arguments),
-        Inst::Local { .. }
-        | Inst::Forget { .. }
-        | Inst::VarArgs { .. }
-        | Inst::Jump { .. }
-        | Inst::JumpIfReversed { .. }
-        | Inst::Reach { .. }
-        | Inst::Unsupported { .. } => ([None; 2], &[]),
-    };
-    direct.into_iter().flatten().chain(arguments.iter().copied())
-}

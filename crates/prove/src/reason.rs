@@ -3,7 +3,6 @@
 use ir::{Code, Event, FunctionId, Inst, Label, Location, Program, Relation};
 
 use crate::execute::{Mark, Trace};
-use crate::flow::{falls_through, targets};
 use crate::goal::{Way, mark_of};
 use crate::guard::Cause;
 use crate::intervals::Intervals;
@@ -204,14 +203,7 @@ impl Refutation<'_> {
 
     /// The nearest step towards `label` from an instruction that is reached to one that is not.
     fn frontier(&self, code: &Code, label: Label) -> Option<(Label, Label)> {
-        let mut before = vec![Vec::new(); code.insts.len() + 1];
-        for (from, inst) in (0..).zip(&code.insts) {
-            let next = falls_through(inst).then_some(from + 1);
-            targets(code, inst)
-                .into_iter()
-                .chain(next)
-                .for_each(|to| before[to as usize].push(from));
-        }
+        let mut before = code.predecessors();
         let mut pending = std::collections::VecDeque::from([label]);
         while let Some(to) = pending.pop_front() {
             for from in std::mem::take(&mut before[to as usize]) {

@@ -49,8 +49,11 @@ pub struct Archive {
     /// For each goal, how many completed runs of the corpus hit it.
     pub on_completed: Vec<u16>,
     pub serial: u64,
+    /// Ranks runs that fail behind all that complete, since their way to a goal may be a dead end.
+    pub wary: bool,
 }
 
+const WARINESS: f64 = 1e30;
 const UNAPPROACHED: Score = (f64::INFINITY, 0);
 
 /// Small counts are told apart exactly, and large ones by their magnitude.
@@ -87,6 +90,7 @@ impl Archive {
         } else {
             u32::MAX - feedback.hit.len() as u32
         };
+        let handicap = if self.wary && !usable { WARINESS } else { 0.0 };
         let mut kept: Option<Arc<Seed>> = None;
         let mut keep = || {
             let failure = (!usable).then(|| (run.end.err().unwrap_or(Halt::Rejected), run.at));
@@ -112,16 +116,16 @@ impl Archive {
             };
             novel |= classes & !self.seen[goal] != 0;
             self.seen[goal] |= classes;
-            if counter.open && (0.0, shortfall) < self.scores[goal] {
-                self.improve(goal, keep(), (0.0, shortfall), None, machine.reads().len());
+            if counter.open && (handicap, shortfall) < self.scores[goal] {
+                self.improve(goal, keep(), (handicap, shortfall), None, machine.reads().len());
             }
         }
         for miss in &feedback.misses {
-            if (miss.distance, shortfall) < self.scores[miss.goal] {
+            if (miss.distance + handicap, shortfall) < self.scores[miss.goal] {
                 self.improve(
                     miss.goal,
                     keep(),
-                    (miss.distance, shortfall),
+                    (miss.distance + handicap, shortfall),
                     Some(miss.comparison),
                     miss.at.reads as usize,
                 );

@@ -14,7 +14,7 @@ use crate::entry::{Entry, Yield};
 use crate::findings::Sighting;
 use crate::ledger::Ledger;
 use crate::misses::Misses;
-use crate::search::{Context, MILLISECOND, Work};
+use crate::search::{Context, MILLISECOND, Work, work_in};
 use crate::select::{Candidate, select};
 use crate::{Control, Options, Outcome, scenario};
 
@@ -65,75 +65,63 @@ struct Campaign<'a> {
 
 impl Campaign<'_> {
     fn search(&mut self) {
-        let ceiling = self.context.options.time.as_nanos().min(1 << 50) as Work;
+        let ceiling = work_in(self.context.options.time);
         let count = self.entries.len().max(1) as Work;
         // A file's share grows with its entries, and most of them need little of it.
         let allowance = ceiling * 3 / 5 + ceiling / 25 * (count - 1);
         let mut slice = (allowance / count / 12).max(MILLISECOND);
-        for round in 0.. {
-            let spent: Work = self.entries.iter().map(|entry| entry.spent).sum();
-            let due =
-                self.due(round, ceiling * 3 / 5).into_iter().filter(|&due| due).count() as Work;
-            if due == 0 || spent >= allowance * 9 / 10 || self.context.must_stop() {
+        loop {
+            let spent: Work = self.entries.iter().map(|entry| entry.lore.spent).sum();
+            let left = self.ledger.left();
+            let claims = self.entries.iter().map(|entry| self.claim(entry, &left).min(slice));
+            let claimed: Work = claims.sum();
+            if claimed == 0 || spent >= allowance * 9 / 10 || self.context.must_stop() {
                 break;
             }
-            self.round(round, slice.min((allowance - spent) * 3 / 2 / due), ceiling * 3 / 5);
-            slice *= 3;
+            let affordable = (allowance - spent) as f64 * 1.5 / claimed as f64;
+            self.round(slice, affordable.min(1.0));
+            slice = slice.saturating_mul(3);
         }
     }
 
-    /// Which entries have something left to try.
-    fn due(&self, round: u32, most: Work) -> Vec<bool> {
-        let left = self.ledger.left();
-        // Where entries are few, each can afford to try once more.
-        let patience = if self.entries.len() <= 4 { 3 } else { 2 };
-        let is_due = |entry: &Entry| {
-            let helps =
-                |function: &FunctionId| left[*function] > 0 && !self.context.is_entry(*function);
-            let first_call = round == 0 && self.context.is_public(entry.function);
-            let has_time = entry.spent < most && entry.elapsed < self.context.options.time;
-            first_call
-                || has_time
-                    && entry.idle_rounds < patience
-                    && (left[entry.function] > 0 || entry.near.iter().any(helps))
-        };
-        self.entries.iter().map(is_due).collect()
+    /// The most work that an entry deserves next: more the more it could close, and none once it
+    /// has spent that much for nothing.
+    fn claim(&self, entry: &Entry, left: &Table<FunctionId, usize>) -> Work {
+        let (context, ceiling) = (self.context, work_in(self.context.options.time));
+        let helped = entry.near.iter().filter(|&&function| !context.is_entry(function));
+        let open = left[entry.function] + helped.map(|&function| left[function]).sum::<usize>();
+        let most = (ceiling * 3 / 5).saturating_sub(entry.lore.spent);
+        // Where entries are few, each can afford to try for longer.
+        let patience = ceiling / 40 + ceiling / 4 / self.entries.len() as Work + ceiling / 300 * open as Work;
+        match entry.rounds {
+            0 if open > 0 || context.is_public(entry.function) => most,
+            _ if open == 0 || entry.fruitless >= patience * 3 / 4 || entry.elapsed >= context.options.time => 0,
+            _ => patience.min(most),
+        }
     }
 
-    fn round(&mut self, round: u32, slice: Work, most: Work) {
-        let group = (self.entries.len() / 24).max(4);
-        let publics =
-            self.entries.iter().filter(|entry| self.context.is_public(entry.function)).count();
-        let starts =
-            (0..publics).step_by(group).chain((publics..self.entries.len()).step_by(group));
-        for start in starts.take_while(|_| !self.context.must_stop()) {
-            let members = start..(start + group).min(if start < publics {
-                publics
-            } else {
-                self.entries.len()
-            });
-            let (due, context, ledger) = (self.due(round, most), self.context, &self.ledger);
-            let results: Vec<(FunctionId, Yield)> = self.entries[members.clone()]
+    /// Gives each entry this `share` of its claim, and of `slice` at most.
+    fn round(&mut self, slice: Work, share: f64) {
+        let (context, count) = (self.context, self.entries.len());
+        let group = (count / 24).max(4);
+        let publics = self.entries.iter().filter(|entry| context.is_public(entry.function)).count();
+        let starts = (0..publics).step_by(group).chain((publics..count).step_by(group));
+        for start in starts.take_while(|_| !context.must_stop()) {
+            let members = start..(start + group).min(if start < publics { publics } else { count });
+            let (ledger, left) = (&self.ledger, self.ledger.left());
+            let budget = |entry| (self.claim(entry, &left).min(slice) as f64 * share) as Work;
+            let budgets: Vec<Work> = self.entries[members.clone()].iter().map(budget).collect();
+            let results: Vec<(FunctionId, Yield)> = self.entries[members]
                 .par_iter_mut()
-                .zip(&due[members])
-                .filter(|(_, due)| **due)
-                .map(|(entry, _)| {
-                    (
-                        entry.function,
-                        entry.work(
-                            context,
-                            ledger,
-                            &Statics::default(),
-                            slice.min(most - entry.spent),
-                        ),
-                    )
+                .zip(budgets)
+                .filter(|(_, budget)| *budget > 0)
+                .map(|(entry, budget)| {
+                    (entry.function, entry.work(context, ledger, &Statics::default(), budget))
                 })
                 .collect();
             results.into_iter().for_each(|(function, result)| self.merge(function, result));
-            (self.control.progress)(
-                self.total - self.ledger.left().iter().sum::<usize>(),
-                self.total,
-            );
+            let left: usize = self.ledger.left().iter().sum();
+            (self.control.progress)(self.total - left, self.total);
         }
     }
 
@@ -141,6 +129,7 @@ impl Campaign<'_> {
         result.candidates.iter().for_each(|candidate| self.ledger.cover(&candidate.coverage));
         self.candidates.extend(result.candidates);
         self.ledger.recipes.extend(result.recipes);
+        self.ledger.experience.merge(result.experience);
         for (input, coverage) in result.stateful {
             self.ledger.cover(&coverage);
             self.stateful.push((function, input));
@@ -227,5 +216,6 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
         outcome: Outcome::default(),
     };
     campaign.search();
+    if std::env::var("DBG").is_ok() { for (n, s) in crate::strategy::STATS.lock().unwrap().iter() { eprintln!("{n:26} work {:8.0} real {:8.0} gain {:5} late {:5}", s[0], s[1], s[2], s[3]); } } //DBG
     campaign.finish(ledger, &counted)
 }

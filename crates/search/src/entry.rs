@@ -32,9 +32,9 @@ pub struct Entry {
     pub lore: Lore,
     /// The functions in which its runs came near an open goal.
     pub near: BTreeSet<FunctionId>,
-    rounds: u64,
-    pub idle_rounds: u32,
-    pub spent: Work,
+    pub rounds: u64,
+    /// The work of its rounds since the last that closed a goal.
+    pub fruitless: Work,
     pub elapsed: Duration,
 }
 
@@ -44,6 +44,7 @@ pub struct Yield {
     /// Inputs that closed goals by way of static locals, with what they covered.
     pub stateful: Vec<(Input, Coverage)>,
     pub recipes: Vec<Arc<Recipe>>,
+    pub experience: strategy::Experience,
     pub proofs: Vec<Proof>,
     pub misses: Misses,
     pub cut_short: bool,
@@ -77,6 +78,7 @@ impl Entry {
         );
         search.lore = std::mem::take(&mut self.lore);
         search.budget = budget;
+        search.archive.wary = self.rounds % 2 == 1;
         search.ceiling = started + options.time.saturating_sub(self.elapsed);
         for (input, steps) in std::mem::take(&mut self.seeds) {
             search.attempt(&Seed { input, steps, ..Seed::default() }, &[]);
@@ -91,7 +93,7 @@ impl Entry {
         }
 
         let mut result =
-            Yield { proofs: std::mem::take(&mut search.proofs), cut_short, ..Yield::default() };
+            Yield { proofs: std::mem::take(&mut search.proofs), experience: std::mem::take(&mut search.experience), cut_short, ..Yield::default() };
         self.near.clear();
         for (&goal, witness) in &search.archive.witnesses {
             self.near.insert(search.feedback.function(goal));
@@ -108,9 +110,9 @@ impl Entry {
             .filter(|seed| seen.insert(&seed.input))
             .map(|seed| (seed.input.clone(), if seed.failure.is_some() { 0 } else { seed.steps }))
             .collect();
-        self.idle_rounds = if search.closed > 0 { 0 } else { self.idle_rounds + 1 };
-        (self.rounds, self.spent, self.lore) =
-            (self.rounds + 1, self.spent + search.spent, search.lore);
+        self.fruitless = if search.closed > 0 { 0 } else { self.fruitless + search.spent.max(budget / 2) };
+        (self.rounds, self.lore) = (self.rounds + 1, search.lore);
+        self.lore.spent += search.spent;
 
         let mut replayer = Replayer::new(ledger, self.function, search.machine.into_inputs());
         replayer.machine.set_statics(statics.clone());
@@ -170,7 +172,7 @@ impl Entry {
         let suspects =
             std::mem::take(&mut self.lore.suspects.0).into_iter().take_while(|_| !hurried());
         let findings = suspects
-            .filter_map(|(sighting, (_, input))| findings::confirm(&mut replayer, sighting, input))
+            .filter_map(|(sighting, (_, input))| findings::confirm(ledger, &mut replayer, sighting, input))
             .collect();
         self.inputs = replayer.machine.into_inputs();
         (tests.into_iter().map(|test| test.1).collect(), findings)

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use ir::*;
+use rustc_hash::FxHashSet;
 use vm::{Halt, Machine, Read, Setting};
 
+use crate::atlas::{Member, member};
+use crate::ledger::Ledger;
 use crate::replay::Replayer;
 use crate::search::Search;
 use crate::simplify::Simplifier;
@@ -15,6 +18,36 @@ pub type Sighting = (Location, Fault, Option<FunctionId>);
 /// The input with the fewest guesses so far for each fault, and how many it has.
 #[derive(Default)]
 pub struct Suspects(pub BTreeMap<Sighting, (usize, Input)>);
+
+/// The members that the file itself sets. They are its state, which callers cannot choose freely.
+#[derive(Default)]
+pub struct State(FxHashSet<Member>);
+
+impl State {
+    pub fn of(program: &Program) -> Self {
+        let code = program.subjects().filter_map(|function| program.functions[function].code());
+        let stored = code.flat_map(|code| &code.insts).filter_map(|inst| match *inst {
+            Inst::Store { access, .. } => member(program, &program.accesses[access]),
+            _ => None,
+        });
+        Self(stored.collect())
+    }
+
+    /// How much of the last run's input is state that nothing shows the file can get into. One
+    /// number, such as a count that has grown, is taken on trust.
+    fn guesses(&self, program: &Program, machine: &Machine) -> usize {
+        let (shape, mut counts) = (machine.shape(), [0_usize; 2]);
+        for read in machine.reads().iter().filter(|read| !read.latent && read.value != 0) {
+            let slot = &shape.slots[read.slot];
+            if matches!(shape.regions[slot.region].origin, Origin::Pointee(_))
+                && member(program, &slot.access).is_some_and(|member| self.0.contains(&member))
+            {
+                counts[usize::from(slot.scalar() == Scalar::Pointer)] += 1;
+            }
+        }
+        counts[0].saturating_sub(1) + counts[1]
+    }
+}
 
 const ENDLESS_FUEL: i64 = 20_000;
 
@@ -69,8 +102,8 @@ fn is_guess(program: &Program, shape: &Shape, read: &Read) -> bool {
 }
 
 /// How many guesses the last run's fault may rest on; `None` if it surely rests on one.
-fn guesses(program: &Program, machine: &Machine, fault: Fault) -> Option<usize> {
-    let shape = machine.shape();
+fn guesses(ledger: &Ledger, machine: &Machine, fault: Fault) -> Option<usize> {
+    let (program, shape) = (ledger.program, machine.shape());
     let origin = |read: &Read| shape.regions[shape.slots[read.slot].region].origin;
     let from_library = |read: &Read| matches!(origin(read), Origin::StubResult(call) if program.functions[call.function].provenance == Provenance::Library);
     let nulls = || {
@@ -96,8 +129,11 @@ fn guesses(program: &Program, machine: &Machine, fault: Fault) -> Option<usize> 
         }
         _ => 0,
     };
+    // A contract states for itself which states it is about.
+    let is_promised = fault == Fault::BrokenPostcondition;
     Some(
         guessed_nulls
+ + if is_promised { 0 } else { ledger.state.guesses(program, machine) }
             + machine.reads().iter().filter(|read| is_guess(program, shape, read)).count(),
     )
 }
@@ -111,7 +147,7 @@ impl Search<'_> {
         let key = sighting(&self.machine, fault);
         let known = self.lore.suspects.0.get(&key).map_or(usize::MAX, |known| known.0);
         if let Some(count) = (known > 0)
-            .then(|| guesses(self.program, &self.machine, fault))
+            .then(|| guesses(self.ledger, &self.machine, fault))
             .flatten()
             .filter(|&count| count < known)
         {
@@ -121,7 +157,7 @@ impl Search<'_> {
 }
 
 /// The finding, if the fault remains once the input is as plain as it can be and free of guesses.
-pub fn confirm(replayer: &mut Replayer, wanted: Sighting, input: Input) -> Option<Finding> {
+pub fn confirm(ledger: &Ledger, replayer: &mut Replayer, wanted: Sighting, input: Input) -> Option<Finding> {
     let (_, fault, _) = wanted;
     let setting = Setting { fuel: ENDLESS_FUEL, exact: true, perturbed: false };
     let endless = fault == Fault::EndlessLoop;
@@ -135,7 +171,7 @@ pub fn confirm(replayer: &mut Replayer, wanted: Sighting, input: Input) -> Optio
     })?
     .plain();
     let run = replayer.run(&input);
-    guesses(replayer.program, &replayer.machine, fault)
+    guesses(ledger, &replayer.machine, fault)
         .filter(|&count| count == 0 && !run.completed())?;
     let ((function, location), contract) =
         (replayer.machine.halted_at(), replayer.machine.broken_contract().cloned());

@@ -6,7 +6,9 @@ use ir::*;
 use logic::Vector;
 
 use crate::Options;
+use crate::findings::State;
 use crate::recipe::Recipe;
+use crate::strategy::Experience;
 
 /// Something that a run can hit. The first numbers are the program's branches, cases and
 /// statements; a [`Feedback`](crate::feedback::Feedback) numbers more of its own after them.
@@ -144,6 +146,8 @@ pub struct Ledger<'p> {
     /// For each condition, its decision and whether that starts with it.
     pub places: Table<ConditionId, (DecisionId, bool)>,
     pub recipes: Vec<Arc<Recipe>>,
+    pub experience: Experience,
+    pub state: Arc<State>,
 }
 
 impl<'p> Ledger<'p> {
@@ -173,6 +177,8 @@ impl<'p> Ledger<'p> {
             pairings: program.decisions.iter().map(pairing).collect(),
             places: program.conditions.iter().map(place).collect(),
             recipes: Vec::new(),
+            experience: Experience::default(),
+            state: Arc::new(State::of(program)),
         };
         ledger.cover(&options.covered);
         ledger

@@ -4,6 +4,7 @@
 
 mod api;
 mod archive;
+mod atlas;
 mod campaign;
 mod entry;
 mod explain;

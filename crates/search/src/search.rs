@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use ir::*;
 use smt::Solver;
-use vm::{Halt, Inputs, Machine, Run, Setting, Statics, Trace};
+use vm::{Halt, History, Inputs, Machine, Run, Setting, Statics, Trace};
 
 use crate::Options;
 use crate::archive::{Archive, Seed, Witness};
@@ -16,11 +16,16 @@ use crate::findings::Suspects;
 use crate::ledger::{Goal, Ledger};
 use crate::repair::Sequence;
 use crate::replay::{MOST_FUEL, is_portable};
+use crate::strategy::Experience;
 
 /// Effort, in nanoseconds of a typical machine as estimated from what was done. Budgets count this
 /// and never the clock, so that a seed always gives the same result.
 pub type Work = u64;
 pub const MILLISECOND: Work = 1_000_000;
+
+pub fn work_in(time: Duration) -> Work {
+    time.as_nanos().min(1 << 50) as Work
+}
 
 const USUAL_FUEL: i64 = 5_000;
 
@@ -52,6 +57,8 @@ impl Context<'_> {
 /// What an entry has learnt that spares later slices work.
 #[derive(Default)]
 pub struct Lore {
+    /// The work of its earlier slices.
+    pub spent: Work,
     pub suspects: Suspects,
     /// The values with which completed runs stopped reading each sequence.
     pub terminators: rustc_hash::FxHashMap<Sequence, Vec<Word>>,
@@ -78,9 +85,12 @@ pub struct Search<'a> {
     pub closers: Vec<Input>,
     pub proofs: Vec<Proof>,
     pub lore: Lore,
+    /// What this slice has learnt about steering.
+    pub experience: Experience,
     /// The open goals of functions that this entry can reach, vectors aside.
     pub targets: Vec<Goal>,
     solver: Option<Solver<'a>>,
+    paid_for: smt::Statistics,
     lacks_pairs: bool,
     spent_on_long_runs: Work,
     pub met_statics: bool,
@@ -119,8 +129,10 @@ impl<'a> Search<'a> {
             closers: Vec::new(),
             proofs: Vec::new(),
             lore: Lore::default(),
+            experience: Experience::default(),
             targets,
             solver: None,
+            paid_for: smt::Statistics::default(),
             lacks_pairs: ledger.pairings.entries().any(|(id, pairing)| {
                 program.decisions[id].site.function == entry && pairing.unpaired() > 0
             }),
@@ -136,10 +148,16 @@ impl<'a> Search<'a> {
 
     /// Takes the solver, which starts at its first query. Hand it back with [`Search::keep_solver`].
     pub fn take_solver(&mut self) -> Option<Solver<'a>> {
-        self.solver.take().or_else(|| Solver::new(self.context.interrupted).ok())
+        let solver = self.solver.take().or_else(|| Solver::new(self.context.interrupted).ok())?;
+        self.paid_for = solver.statistics();
+        Some(solver)
     }
 
     pub fn keep_solver(&mut self, solver: Solver<'a>) {
+        let (now, paid) = (solver.statistics(), self.paid_for);
+        let started = paid.queries == 0 && now.queries > 0;
+        self.spent += MILLISECOND * (8 * Work::from(started) + 2 * (now.queries - paid.queries))
+            + 250 * (now.bytes - paid.bytes);
         self.solver = Some(solver);
     }
 
@@ -256,6 +274,17 @@ impl<'a> Search<'a> {
         self.charge(&run);
         self.spent += 3_000 + 25 * run.steps as Work + 250 * trace.terms.count() as Work;
         (trace, self.feedback.log.take().unwrap_or_default())
+    }
+
+    /// Runs a seed, and returns its history and every miss in order.
+    pub fn narrate(&mut self, seed: &Seed) -> (Run, History, Vec<Miss>) {
+        self.feedback.clear();
+        self.feedback.log = Some(Vec::new());
+        let setting = Setting { fuel: fuel_for_replay(seed), exact: false, perturbed: false };
+        let (run, history) = self.machine.narrate(&[&seed.input], setting, &mut self.feedback);
+        self.charge(&run);
+        self.spent += 3_000 + 30 * history.steps.len() as Work;
+        (run, history, self.feedback.log.take().unwrap_or_default())
     }
 
     /// An open goal that some run came near, more often one in the entry itself.

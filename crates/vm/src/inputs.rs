@@ -1,6 +1,7 @@
 //! The values of an entry's slots in the current run, and their defaults.
 
 use ir::*;
+use rustc_hash::FxHashMap;
 
 /// One slot that a run read.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +22,8 @@ pub struct Inputs {
     values: Vec<(u64, Word)>,
     run: u64,
     pointer_defaults: Vec<Option<Aim>>,
+    /// Pointers of which the code first reads a part as something else, as it does with a tag bit.
+    pub(crate) tagged: FxHashMap<(RegionId, i64), SlotId>,
 }
 
 /// Lists and trees end here unless the input says otherwise.

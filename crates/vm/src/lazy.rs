@@ -90,6 +90,16 @@ impl Memory<'_> {
             None if self.exact => Aim::NULL,
             None => self.inputs.default_pointer(self.program, slot),
         };
+        let aim = match aim {
+            Aim::Into(region, offset) if offset != 0 => {
+                let types = &self.program.types;
+                let pointee = types[self.inputs.shape.slots[slot].access.ty].pointee();
+                // Even to name a member through a misaligned pointer is undefined.
+                let align = pointee.map_or(1, |pointee| types[pointee].align.max(1));
+                Aim::Into(region, offset - offset.rem_euclid(align.into()))
+            }
+            other => other,
+        };
         self.reads.push(Read { slot, value: aim.word(), explicit: given.is_some(), latent: false });
         match aim {
             Aim::Address(address) => address.into(),
@@ -118,10 +128,15 @@ impl Memory<'_> {
         let position = (self.objects[handle as usize].base + offset) as usize;
         let bytes = position..position + usize::from(access.size);
         if self.state[bytes.clone()].iter().any(|state| state & byte::CLOBBERED != 0) {
-            self.settle_clobbered(handle, offset, access);
+            self.settle_clobbered(handle, offset, access)?;
         }
         if !self.state[bytes].iter().any(|&state| state == byte::LAZY || state == byte::FORWARD) {
             return Ok(());
+        }
+        if access.scalar == Scalar::Pointer {
+            self.note_tag(handle, offset, access);
+        } else if !self.inputs.tagged.is_empty() {
+            self.settle_tagged(handle, offset)?;
         }
         if access.bits.is_none() {
             return self.settle_fields(handle, offset, &[(0, *access)]);
@@ -132,6 +147,40 @@ impl Memory<'_> {
             .or_insert_with(|| bit_field_group(self.program, access))
             .clone();
         self.settle_fields(handle, offset, &group)
+    }
+
+    /// The input that a byte has yet to get its value from.
+    fn source(&self, handle: Handle, offset: i64) -> Option<(RegionId, i64)> {
+        let position = self.position((handle, offset));
+        match self.state[position] {
+            byte::LAZY => Some((self.objects[handle as usize].region?, offset)),
+            byte::FORWARD => {
+                let from = self.notes[position] as usize;
+                let ghost = self.ghost_at(from);
+                self.source(ghost, from as i64 - self.objects[ghost as usize].base)
+            }
+            _ => None,
+        }
+    }
+
+    /// If a pointer's first byte has been read as a number, this run cannot point it anywhere.
+    /// It is shown as a null that a later input may change.
+    fn note_tag(&mut self, handle: Handle, offset: i64, access: &Access) {
+        let last = i64::from(access.size) - 1;
+        if let (None, Some((region, end))) = (self.source(handle, offset), self.source(handle, offset + last)) {
+            let slot = self.inputs.shape.slot(region, end - last, access);
+            self.inputs.tagged.insert((region, end - last), slot);
+            self.note_latent(slot, 0);
+        }
+    }
+
+    /// Settles the pointer that starts at this byte, if the input points it somewhere.
+    fn settle_tagged(&mut self, handle: Handle, offset: i64) -> Result<(), Halt> {
+        let tagged = self.source(handle, offset).and_then(|source| self.inputs.tagged.get(&source));
+        let pointer = tagged.filter(|&&slot| self.inputs.given(slot).is_some_and(|aim| aim != 0));
+        let Some(access) = pointer.map(|&slot| self.inputs.shape.slots[slot].access) else { return Ok(()) };
+        let fits = offset + i64::from(access.size) <= self.objects[handle as usize].bounds.end;
+        if fits { self.settle_fields(handle, offset, &[(0, access)]) } else { Ok(()) }
     }
 
     fn settle_fields(
@@ -157,11 +206,13 @@ impl Memory<'_> {
         } else if all(byte::FORWARD) && self.forwarded_together(bytes.clone()) {
             let from = self.notes[start] as usize;
             let ghost = self.ghost_at(from);
-            self.settle_fields(
-                ghost,
-                from as i64 - self.objects[ghost as usize].base - low,
-                fields,
-            )?;
+            let there = from as i64 - self.objects[ghost as usize].base - low;
+            for (at, access) in fields {
+                if self.state[from + (at - low) as usize] & byte::CLOBBERED != 0 {
+                    self.settle_clobbered(ghost, there + at, access)?;
+                }
+            }
+            self.settle_fields(ghost, there, fields)?;
             self.move_bytes(start, from, bytes.len());
         } else if length > 1 {
             for index in 0..length {
@@ -203,7 +254,7 @@ impl Memory<'_> {
             return;
         };
         for state in &mut self.state[start..start + (range.end - range.start) as usize] {
-            *state |= if *state & !1 == byte::LAZY { 0 } else { byte::CLOBBERED };
+            *state |= if *state == byte::LAZY { 0 } else { byte::CLOBBERED };
         }
         self.debt += (range.end - range.start) / 64;
         let zero = if matches!(origin, Origin::StubEffect(..)) { 0 } else { range.start };
@@ -226,72 +277,84 @@ impl Memory<'_> {
         Ok(())
     }
 
-    /// The region and offset in which the last stub to see a byte would have written it.
-    fn clobberer(&mut self, handle: Handle, offset: i64) -> Option<(RegionId, i64)> {
+    /// Where the last stub to see a byte would have written it, and the offset that this counts from.
+    fn clobberer(&self, handle: Handle, offset: i64) -> Option<(Origin, i64)> {
         let clobber =
             self.clobbers.iter().rfind(|c| c.object == handle && c.range.contains(&offset))?;
-        Some((self.inputs.shape.region(clobber.origin), offset - clobber.zero))
+        Some((clobber.origin, clobber.zero))
     }
 
-    fn settle_clobbered(&mut self, handle: Handle, offset: i64, access: &Access) {
+    fn settle_clobbered(&mut self, handle: Handle, offset: i64, access: &Access) -> Result<(), Halt> {
         let position = (self.objects[handle as usize].base + offset) as usize;
         if access.bits.is_some() {
             // A test can only script a stub to write whole bytes.
             for index in 0..access.size {
                 if self.state[position + usize::from(index)] & byte::CLOBBERED != 0 {
-                    self.settle_clobbered(handle, offset + i64::from(index), &{ self.byte_access });
+                    self.settle_clobbered(handle, offset + i64::from(index), &{ self.byte_access })?;
                 }
             }
-            return;
+            return Ok(());
         }
         let states = &mut self.state[position..position + usize::from(access.size)];
         let whole = states.iter().all(|state| state & byte::CLOBBERED != 0);
         states.iter_mut().for_each(|state| *state &= !byte::CLOBBERED);
-        let blank = states.contains(&byte::UNINITIALISED);
-        let Some((region, offset)) = self.clobberer(handle, offset).filter(|_| whole) else {
-            return;
+        let (blank, forwarded) = (states.contains(&byte::UNINITIALISED), states.contains(&byte::FORWARD));
+        let Some((clobber, zero)) = self.clobberer(handle, offset).filter(|_| whole) else {
+            return Ok(());
         };
-        let slot = self.inputs.shape.slot(region, offset, access);
+        let region = self.inputs.shape.region(clobber);
+        let slot = self.inputs.shape.slot(region, offset - zero, access);
         if self.inputs.given(slot).is_some() || blank && !self.exact {
             self.supply_at(slot, position, access, 0);
-        } else if let Ok(value) = self.decode(position, access) {
+            return Ok(());
+        } else if forwarded {
+            self.settle_fields(handle, offset, &[(0, *access)])?;
+        }
+        if let Ok(value) = self.decode(position, access) {
             self.note_latent(slot, value);
         }
+        Ok(())
     }
 
-    /// Prepares bytes for being copied. The lazy ones move to an object of their own, so that
-    /// original and copy get the same values, whichever is read first.
+    /// Prepares bytes for being copied. Those that an input has yet to decide move to an object of
+    /// their own, so that original and copy get the same values, whichever is read first.
     pub fn detach(&mut self, handle: Handle, range: Range<i64>) -> Result<(), Halt> {
         const STUB_FILLED: u8 = byte::UNINITIALISED | byte::CLOBBERED;
+        let is_undecided = |state: u8| {
+            state == byte::LAZY
+                || [byte::UNINITIALISED, byte::READY, byte::FORWARD].contains(&(state ^ byte::CLOBBERED))
+        };
         let base = self.objects[handle as usize].base;
         let mut offset = range.start;
         while offset < range.end {
             let rest = &self.state[(base + offset) as usize..(base + range.end) as usize];
-            let Some(skip) = rest.iter().position(|&s| s == byte::LAZY || s == STUB_FILLED) else {
-                break;
-            };
+            let Some(skip) = rest.iter().position(|&state| is_undecided(state)) else { break };
             let state = rest[skip];
             let length = rest[skip..].iter().take_while(|&&other| other == state).count() as i64;
             offset += skip as i64;
-            let source = match state {
-                byte::LAZY => self.objects[handle as usize].region.map(|region| (region, offset)),
-                _ => self.clobberer(handle, offset),
+            let bytes = (base + offset) as usize..(base + offset + length) as usize;
+            let clobber = (state != byte::LAZY).then(|| self.clobberer(handle, offset)).flatten();
+            let (first, region) = match clobber {
+                Some((origin, zero)) => {
+                    (offset - zero, (state == STUB_FILLED).then(|| self.inputs.shape.region(origin)))
+                }
+                None => (offset, self.objects[handle as usize].region),
             };
-            if let Some((region, first)) = source {
-                let ghost = self.create(
-                    Kind::Input,
-                    self.program.byte,
-                    first..first + length,
-                    Some(region),
-                );
-                let home = self.locate(ghost, first, length, false)?;
-                self.ghosts.push((home, ghost));
-                let bytes = (base + offset) as usize..(base + offset + length) as usize;
-                self.state[bytes.clone()].fill(byte::FORWARD);
-                self.notes[bytes].iter_mut().zip(home as u32..).for_each(|(note, at)| *note = at);
-                self.debt += length / 16;
-            }
             offset += length;
+            if clobber.is_none() && (state != byte::LAZY || region.is_none()) {
+                continue;
+            }
+            let ghost = self.create(Kind::Input, self.program.byte, first..first + length, region);
+            let home = self.locate(ghost, first, length, false)?;
+            if let (Some((origin, _)), None) = (clobber, region) {
+                // The stub may also have left these bytes as they were.
+                self.move_bytes(home, bytes.start, bytes.len());
+                self.clobbers.push(Clobber { object: ghost, range: first..first + length, origin, zero: 0 });
+            }
+            self.ghosts.push((home, ghost));
+            self.state[bytes.clone()].fill(byte::FORWARD);
+            self.notes[bytes].iter_mut().zip(home as u32..).for_each(|(note, at)| *note = at);
+            self.debt += length / 16;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 mod bulk;
 mod calls;
+mod history;
 mod inputs;
 mod interpret;
 mod intrinsics;
@@ -20,6 +21,7 @@ mod record;
 mod statics;
 mod symbolic;
 
+pub use history::{Activation, History, Step};
 pub use inputs::{Inputs, Read};
 pub use machine::{Halt, Machine, Run, Setting};
 pub use naming::slot_name;

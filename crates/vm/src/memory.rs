@@ -542,12 +542,9 @@ impl<'p> Memory<'p> {
         let known = self.addresses.iter().find(|entry| entry.1 == handle).map(|entry| entry.0);
         let start = known.unwrap_or_else(|| {
             let (rank, spacing) = (self.addresses.len() as u64, self.address_spacing());
-            let (base, rank) = if self.other_addresses {
-                (0x7b3d_9c5a_e6f0, 40u64.wrapping_sub(rank))
-            } else {
-                (0x55e1_6324_1110, rank)
-            };
-            let start = self.fit_address(rank.wrapping_mul(spacing).wrapping_add(base));
+            let usual = 0x55e1_6324_1110 + rank * spacing;
+            // The other differs in every byte that can differ, and in the order of objects.
+            let start = self.fit_address(usual ^ if self.other_addresses { 0x7fff_ffff_fff0 } else { 0 });
             self.addresses.push((start, handle));
             start
         });

@@ -364,19 +364,6 @@ impl Shadow for Symbolic {
         self.labels.absorb(machine, &mut self.trace);
         let value = |operand: Operand| machine.registers[operand.position(scope.base)];
         match *inst {
-            Inst::Copy { to, .. }
-            | Inst::Int { to, .. }
-            | Inst::Float { to, .. }
-            | Inst::Compare { to, .. }
-            | Inst::Convert { to, .. }
-            | Inst::Offset { to, .. }
-            | Inst::Difference { to, .. }
-            | Inst::Local { to, .. }
-            | Inst::Alloca { to, .. }
-            | Inst::VarArgs { to } => {
-                let term = self.compute(machine, scope, inst);
-                self.set(scope.base + to.index(), term);
-            }
             Inst::CheckIndex { index, length } => {
                 if let Some([term]) = self.terms(machine, scope, [index]) {
                     let signed = matches!(machine.program.scalar_of(scope.code, index), Scalar::Int(int) if int.signed);
@@ -415,7 +402,12 @@ impl Shadow for Symbolic {
                     self.fork(Fork::Switch { value: term, table }, taken, true, scope.at);
                 }
             }
-            _ => {}
+            mut other => {
+                if let Some(&mut to) = other.result_mut() {
+                    let term = self.compute(machine, scope, inst);
+                    self.set(scope.base + to.index(), term);
+                }
+            }
         }
     }
 

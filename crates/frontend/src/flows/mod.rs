@@ -10,7 +10,6 @@ mod weave;
 use ir::*;
 
 use self::weave::Weave;
-use crate::lower::falls_through;
 
 pub use self::paths::MOST_PATHS;
 
@@ -60,7 +59,7 @@ impl Weave<'_> {
                 all.map(|(target, case)| exit(target, case.map(Event::Case))).collect()
             }
             _ if self.callee(at).is_some_and(|callee| callee.never_returns) => Vec::new(),
-            ref inst if falls_through(inst) && at + 1 < self.code.insts.len() => {
+            ref inst if inst.falls_through() && at + 1 < self.code.insts.len() => {
                 vec![Exit { target: at + 1, event: None }]
             }
             _ => Vec::new(),

@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Exit;
 use super::weave::{Probe, Weave};
-use crate::lower::{reads, written};
 
 /// Definitions are numbered by their instructions, after these two.
 const UNDEFINED: usize = 0;
@@ -27,15 +26,15 @@ struct Flow {
 impl Flow {
     fn new(weave: &mut Weave) -> Self {
         let exits: Vec<_> = (0..weave.code.insts.len()).map(|at| weave.exits(at)).collect();
-        let code = &mut weave.code;
+        let code = &weave.code;
         let register = |operand: Operand| match operand.source() {
             Source::Reg(reg) => Some(reg),
             Source::Constant(_) => None,
         };
-        let read = |inst| reads(code, inst).into_iter().filter_map(register).collect();
+        let read = |inst| code.operands(inst).filter_map(register).collect();
         let reads = code.insts.iter().map(read).collect();
         let mut writes: Vec<_> =
-            code.insts.iter_mut().map(|inst| written(&mut code.calls, inst).copied()).collect();
+            code.insts.iter().map(|inst| code.written(inst)).collect();
         // Before the first statement, constants fill variables that may be read with no value.
         let fills =
             |inst: &&Inst| matches!(inst, Inst::Copy { from, .. } if register(*from).is_none());

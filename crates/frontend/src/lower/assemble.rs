@@ -11,56 +11,7 @@ pub enum Item {
     Undefine(Reg),
 }
 
-/// The operands that an instruction reads.
-pub fn reads(code: &Code, inst: &Inst) -> Vec<Operand> {
-    use Inst::*;
-    match *inst {
-        Copy { from: one, .. } | Convert { value: one, .. } | CheckIndex { index: one, .. } => {
-            vec![one]
-        }
-        Require { holds: one, .. } | Alloca { size: one, .. } | Load { address: one, .. } => {
-            vec![one]
-        }
-        Zero { address: one, .. } | Switch { value: one, .. } | Return { value: Some(one) } => {
-            vec![one]
-        }
-        Int { left, right, .. } | Float { left, right, .. } | Compare { left, right, .. } => {
-            vec![left, right]
-        }
-        Difference { left, right, .. } | Branch { left, right, .. } => vec![left, right],
-        Offset { base, index, .. } => vec![base, index],
-        Store { value, address, .. } => vec![value, address],
-        CopyObject { to, from, .. } => vec![to, from],
-        Call { call } => [&[code.calls[call].callee], &code.calls[call].arguments[..]].concat(),
-        Local { .. } | Forget { .. } | VarArgs { .. } | Jump { .. } | JumpIfReversed { .. } => {
-            Vec::new()
-        }
-        Return { value: None } | Reach { .. } | Unsupported { .. } => Vec::new(),
-    }
-}
-
-/// The register that an instruction writes.
-pub fn written<'a>(
-    calls: &'a mut Table<CallId, ir::Call>,
-    inst: &'a mut Inst,
-) -> Option<&'a mut Reg> {
-    use Inst::*;
-    match inst {
-        Copy { to, .. }
-        | Int { to, .. }
-        | Float { to, .. }
-        | Compare { to, .. }
-        | Convert { to, .. } => Some(to),
-        Offset { to, .. } | Difference { to, .. } | Local { to, .. } | Alloca { to, .. } => {
-            Some(to)
-        }
-        VarArgs { to } | Load { to, .. } => Some(to),
-        Call { call } => calls[*call].result.as_mut(),
-        _ => None,
-    }
-}
-
-/// The labels that an instruction may jump to.
+/// The labels that an instruction may jump to, for changing them.
 pub fn targets<'a>(
     tables: &'a mut Table<TableId, JumpTable>,
     inst: &'a mut Inst,
@@ -74,13 +25,6 @@ pub fn targets<'a>(
         }
         _ => Vec::new(),
     }
-}
-
-pub fn falls_through(inst: &Inst) -> bool {
-    !matches!(
-        inst,
-        Inst::Jump { .. } | Inst::Branch { .. } | Inst::Switch { .. } | Inst::Return { .. }
-    )
 }
 
 impl Lowering<'_> {
@@ -142,7 +86,7 @@ impl Lowering<'_> {
                         .for_each(|label| positions[label as usize] = code.insts.len() as Label);
                     code.insts.push(inst);
                     code.locations.push(location);
-                    reachable = falls_through(&inst);
+                    reachable = inst.falls_through();
                 }
                 _ => {}
             }

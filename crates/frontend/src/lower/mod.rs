@@ -17,7 +17,7 @@ use self::order::Purity;
 use crate::ast::{Definition, VariableId};
 use crate::link::Linker;
 
-pub use self::assemble::{falls_through, reads, targets, written};
+pub use self::assemble::targets;
 
 /// What all functions share.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use ir::*;
 
-use super::assemble::{Item, written};
+use super::assemble::Item;
 use super::{Home, Lowering};
 use crate::ast::*;
 
@@ -265,7 +265,7 @@ impl Lowering<'_> {
                 .any(|home| matches!(home, Some(Home::Register(reg)) if *reg == newest));
         if let (true, Some(Item::Inst(inst, _))) = (is_temporary, self.items.last_mut())
             && let Some(target) =
-                written(&mut self.code.calls, inst).filter(|target| **target == newest)
+                match inst { Inst::Call { call } => self.code.calls[*call].result.as_mut(), other => other.result_mut() }.filter(|target| **target == newest)
         {
             *target = to;
             self.code.registers.pop();

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use ir::*;
 use rustc_hash::FxHashMap;
 
-use super::assemble::{Item, falls_through, reads, targets, written};
+use super::assemble::Item;
 use super::{Home, Lowering};
 
 impl Lowering<'_> {
@@ -36,7 +36,7 @@ impl Lowering<'_> {
         doubtful.reverse();
         for (index, item) in items.into_iter().enumerate() {
             let change = match item {
-                Item::Inst(mut inst, location) => {
+                Item::Inst(inst, location) => {
                     self.location = location;
                     while let Some((_, reg)) = doubtful.pop_if(|(at, _)| *at == index) {
                         self.emit(Inst::Require {
@@ -44,7 +44,7 @@ impl Lowering<'_> {
                             fault: Fault::UninitialisedRead,
                         });
                     }
-                    written(&mut self.code.calls, &mut inst).map(|reg| (*reg, set))
+                    self.code.written(&inst).map(|reg| (reg, set))
                 }
                 Item::Undefine(reg) => Some((reg, unset)),
                 Item::Label(_) => None,
@@ -80,8 +80,8 @@ impl Lowering<'_> {
                     }
                     (Item::Undefine(reg), Some(state)) => state.extend(bits.get(reg).copied()),
                     (Item::Inst(Inst::JumpIfReversed { .. }, _), _) | (_, None) => {}
-                    (&Item::Inst(mut inst, _), Some(unset)) => {
-                        for operand in reads(&self.code, &inst) {
+                    (&Item::Inst(inst, _), Some(unset)) => {
+                        for operand in self.code.operands(&inst) {
                             let Source::Reg(reg) = operand.source() else { continue };
                             if let Some(&bit) = bits.get(&reg).filter(|&&bit| unset.contains(bit)) {
                                 found.push((index, reg));
@@ -89,13 +89,13 @@ impl Lowering<'_> {
                             }
                         }
                         let defined =
-                            written(&mut self.code.calls, &mut inst).and_then(|reg| bits.get(reg));
+                            self.code.written(&inst).and_then(|reg| bits.get(&reg));
                         defined.into_iter().for_each(|&bit| unset.remove(bit));
-                        targets(&mut self.code.tables, &mut inst)
+                        self.code.targets(&inst)
                             .into_iter()
-                            .for_each(|label| merge(*label, unset));
+                            .for_each(|label| merge(label, unset));
                         let faults = matches!(inst, Inst::Require { holds, .. } if self.as_word(holds) == Some(0));
-                        state = state.filter(|_| falls_through(&inst) && !faults);
+                        state = state.filter(|_| inst.falls_through() && !faults);
                     }
                 }
             }

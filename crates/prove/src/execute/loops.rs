@@ -7,7 +7,7 @@ use ir::{Int, Reg, Relation, Scalar};
 use super::invariants::Carried;
 use super::memory::{Change, Checkpoint};
 use super::{Edge, Executor, Frame, Mode, Pass, State};
-use crate::flow::{Loop, written};
+use crate::flow::Loop;
 use crate::guard::Cause;
 
 /// The most rounds of a counted loop that are unrolled.
@@ -98,7 +98,7 @@ impl Executor<'_> {
         let before = self.merge(entering.iter().map(|edge| edge.state.clone()).collect(), None);
         let code = frame.code;
         let assigned: BTreeSet<Reg> =
-            of.span.clone().filter_map(|at| written(code, &code.insts[at as usize])).collect();
+            of.span.clone().filter_map(|at| code.written(&code.insts[at as usize])).collect();
         let is_live = |reg: &Reg| {
             let mut live = of.heads.iter().filter_map(|&head| frame.flow.live(head));
             live.any(|live| live.contains(reg.0 as usize))

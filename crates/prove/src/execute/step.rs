@@ -4,7 +4,6 @@ use ir::{Constant, Float, Inst, IntOp, Label, Operand, Reg, Relation, Scalar, So
 
 use super::memory::Contents;
 use super::{Edge, Executor, Frame, Mark, Occurrence, Pass, RETURN, State};
-use crate::flow::operands;
 use crate::graph::{BOOL, Node};
 use crate::guard::{Cause, Guard};
 
@@ -233,7 +232,7 @@ impl Executor<'_> {
         let is_set = self.trace.graph.compare_with(Relation::Ne, is_set, 0);
         let mut rest = frame.code.insts[label as usize..].iter();
         let reader = rest.find(|inst| !matches!(inst, Inst::Require { .. }));
-        for operand in reader.into_iter().flat_map(|inst| operands(frame.code, inst)) {
+        for operand in reader.into_iter().flat_map(|inst| frame.code.operands(inst)) {
             if let (Source::Reg(reg), false) = (operand.source(), is_set == Node::TRUE) {
                 let value = self.operand(frame, state, operand);
                 let anything = self.arbitrary(frame.code.registers[reg].ty);

@@ -8,6 +8,7 @@ mod bounded;
 mod chaining;
 mod concolic;
 mod detours;
+mod experience;
 mod genetic;
 mod hunt;
 mod mutation;
@@ -16,14 +17,16 @@ mod partition;
 mod programming;
 mod proofs;
 mod ranges;
+mod repetition;
 mod traced;
 
+pub use experience::Experience;
 pub use hunt::hunt_faults;
 pub use partition::{Partition, value_at};
 
 use crate::Strategy;
 use crate::archive::Seed;
-use crate::search::{MILLISECOND, Search, Work};
+use crate::search::{MILLISECOND, Search, Work, work_in};
 
 /// One way to make progress. A strategy has one or several.
 pub trait Tactic<'a> {
@@ -33,6 +36,7 @@ pub trait Tactic<'a> {
 
 struct Runner<'a> {
     tactic: Box<dyn Tactic<'a> + 'a>,
+    name: String, //DBG
     /// Its claim on the work, before what it achieves is counted.
     share: f64,
     /// It waits until the search has gone this long without closing a goal.
@@ -44,6 +48,9 @@ struct Runner<'a> {
     /// How things stood when it last had nothing to do.
     idle_at: Option<(u64, usize, usize, u32)>,
 }
+
+/// Tactics that wait this long are given up for a file in which they do not pay.
+const LAST_RESORT: Work = 20 * MILLISECOND;
 
 const DEFAULT: &[Strategy] = &[
     Strategy::Mutation,
@@ -58,9 +65,10 @@ const DEFAULT: &[Strategy] = &[
     Strategy::Partition,
 ];
 
-fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
+fn runners<'a>(program: &'a ir::Program, chosen: &[Strategy]) -> Vec<Runner<'a>> {
     fn runner<'a>(tactic: impl Tactic<'a> + 'a, share: f64, patience: Work) -> Runner<'a> {
         Runner {
+            name: format!("{}{patience}", std::any::type_name_of_val(&tactic).rsplit("::").next().unwrap()), //DBG
             tactic: Box::new(tactic),
             share,
             patience,
@@ -87,10 +95,10 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
             runner(ranges::Ranges::default(), 0.3, 60 * MILLISECOND),
         ],
         Strategy::Bounded => vec![
-            runner(proofs::Proofs::new(true), 2.5, 15 * MILLISECOND),
+            runner(proofs::Proofs::new(true), 4.0, 6 * MILLISECOND),
             runner(bounded::WholeCall::default(), 1.5, 100 * MILLISECOND),
         ],
-        Strategy::Chaining => vec![runner(chaining::Chaining::default(), 1.0, 0)],
+        Strategy::Chaining => vec![runner(repetition::Repetition::default(), 1.0, 0), runner(chaining::Chaining::new(program), 5.0, 4 * MILLISECOND)],
         Strategy::Genetic => vec![runner(genetic::Genetic::default(), 1.0, 5 * MILLISECOND)],
         Strategy::Relaxation => {
             vec![runner(programming::Programming::relaxation(), 0.3, 60 * MILLISECOND)]
@@ -104,7 +112,7 @@ fn runners<'a>(chosen: &[Strategy]) -> Vec<Runner<'a>> {
 /// Searches until nothing is open, the budget is spent, or nothing has been closed for `patience`.
 /// Code with static locals gets less, since what it lacks may be a matter of state.
 pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
-    let mut runners = runners(&search.context.options.strategies);
+    let mut runners = runners(search.program, &search.context.options.strategies);
     if search.archive.corpus.is_empty() {
         search.attempt(&Seed::default(), &[]);
     }
@@ -112,12 +120,15 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
     let size = 1 + search.program.functions[search.entry]
         .code()
         .map_or(0, |code| code.insts.len() as Work / 500);
-    let mut progress_at = search.spent;
+    let options = search.context.options;
+    let dearest = if options.strategies.is_empty() { work_in(options.time) / 12 } else { Work::MAX };
+    // A proof is progress, but no sign that quick tactics still pay.
+    let (mut progress_at, mut covered_at) = (search.spent, search.spent);
     while search.has_open_goals()
         && !search.exhausted()
         && search.spent - progress_at < patience >> if search.met_statics { 3 } else { 0 }
     {
-        let stalled = search.spent - progress_at;
+        let stalled = search.spent - covered_at;
         let state = (
             search.archive.serial,
             search.archive.corpus.len(),
@@ -129,18 +140,25 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
             .filter(|r| r.idle_at.is_none() && r.patience == 0)
             .map(|r| r.clock)
             .reduce(f64::min);
-        let awake = runners.iter_mut().filter(|runner| runner.idle_at != Some(state));
+        let awake = runners.iter_mut().enumerate().filter(|(index, runner)| {
+            runner.idle_at != Some(state)
+                && (runner.patience < LAST_RESORT || search.price(*index) < dearest)
+        });
         let order = |runner: &Runner| (runner.patience * size > stalled, runner.clock);
-        let Some(runner) =
-            awake.min_by(|a, b| order(a).partial_cmp(&order(b)).expect("clocks are numbers"))
+        let Some((index, runner)) =
+            awake.min_by(|a, b| order(a.1).partial_cmp(&order(b.1)).expect("clocks are numbers"))
         else {
             break;
         };
 
-        let (spent, closed) = (search.spent, search.closed);
+        let (spent, closed, proved) = (search.spent, search.closed, search.proofs.len());
+        let t0 = std::time::Instant::now(); //DBG
         runner.idle_at = (!runner.tactic.step(search)).then_some(state);
         search.spent += 300;
+        search.note_return(index, search.spent - spent, search.closed - closed);
         let (work, gain) = ((search.spent - spent) as f64, (search.closed - closed) as f64);
+        { let mut s = STATS.lock().unwrap(); let e = s.entry(runner.name.clone()).or_default(); e[0] += work / 1e6; e[1] += t0.elapsed().as_secs_f64() * 1e3; e[2] += gain; if stalled > 10 * MILLISECOND { e[3] += gain } } //DBG
+        if std::env::var("TL").is_ok() && (gain > 0.0 || work > 1e6) { eprintln!("{:7.1} {} work {:.1} real {:?} gain {gain}", spent as f64 / 1e6, runner.name, work / 1e6, t0.elapsed()); } //DBG
         let fading = (-work / (20 * MILLISECOND) as f64).exp();
         runner.record = (runner.record.0 * fading + gain, runner.record.1 * fading + work);
         let bonus =
@@ -149,6 +167,8 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         runner.clock = runner.clock.max(now.unwrap_or(0.0)) + work / (runner.share * bonus);
         if gain > 0.0 {
             progress_at = search.spent;
+            covered_at = if search.proofs.len() > proved { covered_at } else { search.spent };
         }
     }
 }
+pub static STATS: std::sync::Mutex<std::collections::BTreeMap<String, [f64; 4]>> = std::sync::Mutex::new(std::collections::BTreeMap::new()); //DBG

@@ -105,7 +105,7 @@ impl<'a> Tactic<'a> for Proofs<'a> {
             Some(mut solver) => {
                 let verdicts = prover.prove_all(&events, &mut solver, search.effort(work));
                 search.keep_solver(solver);
-                search.spent += MILLISECOND * (6 + 4 * events.len() as Work);
+                search.spent += MILLISECOND / 2 * events.len() as Work;
                 verdicts
             }
             None => events

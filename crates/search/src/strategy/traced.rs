@@ -95,6 +95,13 @@ impl Traced {
         }
     }
 
+    /// Solves in this process.
+    pub fn query(&mut self, search: &mut Search, prefix: usize, goals: &[Term], budget: u64) -> Answer {
+        let answer = self.path.solve(&self.trace.terms, prefix, goals, budget, search.rng.u64(..));
+        search.spent += 3_000 + EVALUATION * self.path.work();
+        answer
+    }
+
     /// Solves in this process, and runs the solution.
     pub fn solve(
         &mut self,
@@ -103,8 +110,7 @@ impl Traced {
         goals: &[Term],
         budget: u64,
     ) -> Answer {
-        let answer = self.path.solve(&self.trace.terms, prefix, goals, budget, search.rng.u64(..));
-        search.spent += 3_000 + EVALUATION * self.path.work();
+        let answer = self.query(search, prefix, goals, budget);
         self.try_model(search, &answer);
         answer
     }
@@ -121,8 +127,7 @@ impl Traced {
         let slice = self.slice(prefix, goals);
         let answer = solver.check(&self.trace.terms, &slice, search.effort(work));
         search.keep_solver(solver);
-        search.spent +=
-            4 * MILLISECOND + if answer == Answer::Unknown { 300 * Work::from(work) } else { 0 };
+        search.spent += if answer == Answer::Unknown { 600 * Work::from(work) } else { MILLISECOND };
         self.try_model(search, &answer);
         answer
     }

@@ -52,6 +52,8 @@ pub struct Statistics {
     /// Those that went to a process.
     pub queries: u64,
     pub cached: u64,
+    /// The size of their text. Reading it is work that no solver counts.
+    pub bytes: u64,
     /// Queries that the clock or an interrupt ended, so that another run may answer them.
     pub stopped: u64,
     /// Queries on which a process died or broke the protocol.
@@ -169,6 +171,7 @@ impl<'a> Solver<'a> {
             self.statistics.cached += 1;
             return answer;
         }
+        self.statistics.bytes += commands.len() as u64;
         let Some(answer) = self.ask(&commands, &writer, effort, patience) else {
             return Answer::Unknown;
         };

@@ -13,6 +13,8 @@ use crate::{Binary, Node, Range, Term, Terms, Unary};
 /// How many terms one literal of the path, or of a goal, may narrow.
 const PATH_REACH: usize = 12;
 const GOAL_REACH: usize = 400;
+/// How many terms under a goal are looked at, however small the budget.
+const LEAST_CONE: usize = 64;
 
 /// What was known at each point of the path.
 #[derive(Default)]
@@ -246,7 +248,7 @@ impl<'a> Bounds<'a> {
 
     /// Adds the goals. `None` if they cannot hold.
     pub fn assume(&mut self, goals: &[Literal], budget: u64) -> Option<()> {
-        self.limit = (budget / 16).clamp(64, 1 << 20) as usize;
+        self.limit = (budget as usize / 16).clamp(LEAST_CONE, 1 << 20);
         let mut known = FxHashMap::default();
         for (pair, possible) in goals.iter().filter_map(|&goal| orders(self.terms, goal)) {
             let earlier = self.history.orders.get(&pair).into_iter().flatten();
@@ -275,7 +277,9 @@ impl<'a> Bounds<'a> {
         let mut seen = FxHashSet::default();
         let mut cone = vec![root];
         let mut next = 0;
-        while next < cone.len().min(self.limit) {
+        // Thousands of goals may share one cone, and walking it for each would dwarf the budget.
+        let limit = if self.work > 32 * self.limit as u64 { LEAST_CONE } else { self.limit };
+        while next < cone.len().min(limit) {
             let operands = terms.node(cone[next]).operands();
             cone.extend(operands.filter(|&a| terms.as_const(a).is_none() && seen.insert(a)));
             next += 1;

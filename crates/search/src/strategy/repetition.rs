@@ -20,11 +20,11 @@ const MOST_TRIES: u32 = 24;
 const MOST_DONORS: usize = 40;
 
 #[derive(Default)]
-pub struct Chaining {
+pub struct Repetition {
     agenda: Agenda,
 }
 
-impl Tactic<'_> for Chaining {
+impl Tactic<'_> for Repetition {
     fn step(&mut self, search: &mut Search) -> bool {
         let Some((goal, witness, tries)) = self
             .agenda
