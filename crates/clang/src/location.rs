@@ -84,6 +84,14 @@ impl<'tu> Location<'tu> {
         position!(self, clang_getSpellingLocation)
     }
 
+    /// Whether the preprocessor made the token, by pasting or for `__LINE__` and its kin.
+    pub fn is_made_up(self) -> bool {
+        let (mut file, mut column) = (null_mut(), 0);
+        call!(clang_getSpellingLocation(self.raw, &mut file, null_mut(), &mut column, null_mut()));
+        // Each has a line of scratch space to itself, whereas a predefined one follows its `#define`.
+        file.is_null() && column == 1
+    }
+
     /// Where it stands outside macro bodies: in place or as an argument, or else the macro's name.
     pub fn written(self) -> Option<Position<'tu>> {
         position!(self, clang_getFileLocation)

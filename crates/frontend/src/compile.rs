@@ -8,7 +8,7 @@ use ir::Target;
 use crate::contracts::Appendix;
 use crate::link::Linker;
 use crate::read::{Options, Reader, Role};
-use crate::{Compiled, Error, Unit, dump, flags, library, lower, sysroot};
+use crate::{Compiled, Error, Unit, build_facts, dump, flags, library, lower, sysroot};
 
 /// Syntax trees are walked by recursion, and generated code nests thousands deep.
 const STACK_BYTES: usize = 512 << 20;
@@ -96,7 +96,7 @@ impl Input {
                 sysroot::HEADERS.iter().map(|(path, text)| (Path::new(path), text.as_bytes())),
             );
         }
-        TranslationUnit::parse(&self.path, &self.flags, &overlays)
+        TranslationUnit::parse(&self.path, &[build_facts::flags(), self.flags.clone()].concat(), &overlays)
             .map_err(|error| clang_failure(error, &self.path))
     }
 

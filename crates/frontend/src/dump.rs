@@ -60,6 +60,7 @@ fn instruction(program: &Program, code: &Code, inst: &Inst) -> String {
         Inst::Difference { to, left, right, stride } => {
             set(to, format!("({} - {}) / {stride}", show(left), show(right)))
         }
+        Inst::CheckPointer { pointer, align } => format!("check {} % {align}", show(pointer)),
         Inst::CheckIndex { index, length } => format!("check {} < {length}", show(index)),
         Inst::Require { holds, fault } => format!("require {} else {}", show(holds), fault.name()),
         Inst::Local { to, local } => {

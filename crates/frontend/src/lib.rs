@@ -7,6 +7,7 @@
 
 mod ast;
 mod commands;
+mod build_facts;
 mod compile;
 mod contracts;
 mod dump;

@@ -130,7 +130,7 @@ impl Linker {
 
     pub fn new_global(&self, name: String, ty: TypeId, storage: Storage) -> Global {
         let read_only = self.types[ty].is_const;
-        Global { name, ty, storage, read_only, bytes: Vec::new(), pointers: Vec::new() }
+        Global { name, ty, storage, read_only, bytes: Vec::new(), elsewhere: None, pointers: Vec::new() }
     }
 
     /// Adds a global, or merges it with an earlier one of the same external name. Also returns
@@ -167,6 +167,15 @@ impl Linker {
         *self.literals.entry((bytes.to_vec(), ty)).or_insert_with(add)
     }
 
+    /// A constant that holds one value of `__LINE__`.
+    pub fn line_number(&mut self, line: Word, ty: TypeId) -> GlobalId {
+        let bytes = |line: Word| line.to_le_bytes()[..self.types[ty].size as usize].to_vec();
+        let (usual, elsewhere) = (bytes(line), bytes(line + 1));
+        let global = self.literal(&usual, ty);
+        self.program.globals[global].elsewhere = Some(elsewhere);
+        global
+    }
+
     pub fn finish(mut self) -> Program {
         let mut stand_ins = FxHashMap::default();
         for ty in self.types.pointed_functions() {
@@ -185,6 +194,7 @@ impl Linker {
         self.program.byte = self.types.integer(Int::U8);
         self.program.target = self.types.target.clone();
         self.program.types = self.types.finish(&stand_ins);
+        crate::build_facts::vary(&mut self.program);
         self.program
     }
 }

@@ -30,6 +30,7 @@ fn is_well_typed(program: &Program, function: FunctionId, code: &Code, inst: &In
             all(&[left, right], pointer) && is_int(to.into()) && stride > 0
         }
         Inst::CheckIndex { index: one, .. } | Inst::Require { holds: one, .. } => is_int(one),
+        Inst::CheckPointer { pointer: one, .. } => of(one) == pointer,
         Inst::Local { to, .. } | Inst::VarArgs { to } => of(to.into()) == pointer,
         Inst::Alloca { to, size } => of(to.into()) == pointer && is_int(size),
         Inst::Load { to, address, access, .. } => {

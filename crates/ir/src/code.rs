@@ -69,8 +69,9 @@ pub struct Access {
     pub scalar: Scalar,
     /// In bytes; for a bit-field, those that it touches.
     pub size: u8,
-    /// What the address must be a multiple of: 1 in a packed record or for a bit-field.
+    /// The address, less `phase`, must be a multiple of `align`: for a member, that of its record.
     pub align: u8,
+    pub phase: u8,
     pub bits: Option<Bits>,
     /// The record whose member this is, and the scalar's byte offset in it: the outermost record
     /// that is reached without an index or a pointer, so `*p` for `p->a.b`. For a bit-field this
@@ -131,6 +132,11 @@ pub enum Inst {
     CheckIndex {
         index: Operand,
         length: u32,
+    },
+    /// Faults if `pointer` is null or no multiple of `align`. It guards members that are only named.
+    CheckPointer {
+        pointer: Operand,
+        align: u32,
     },
     /// Faults if the integer `holds` is zero.
     Require {

@@ -19,6 +19,7 @@ impl Inst {
             | Inst::Load { to, .. } => Some(to),
             Inst::Call { .. }
             | Inst::CheckIndex { .. }
+            | Inst::CheckPointer { .. }
             | Inst::Require { .. }
             | Inst::Forget { .. }
             | Inst::Store { .. }
@@ -56,6 +57,7 @@ impl Code {
             Inst::Copy { from: a, .. }
             | Inst::Convert { value: a, .. }
             | Inst::CheckIndex { index: a, .. }
+            | Inst::CheckPointer { pointer: a, .. }
             | Inst::Require { holds: a, .. }
             | Inst::Alloca { size: a, .. }
             | Inst::Load { address: a, .. }

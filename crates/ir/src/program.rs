@@ -90,6 +90,8 @@ pub struct Global {
     pub read_only: bool,
     /// The initial contents; zero from the end of this on.
     pub bytes: Vec<u8>,
+    /// For a constant that depends on the build, such as `__FILE__`, the contents in another one.
+    pub elsewhere: Option<Vec<u8>>,
     /// Pointers to globals and functions among the initial contents, by byte offset.
     pub pointers: Vec<(u64, Constant)>,
 }

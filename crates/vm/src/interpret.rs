@@ -150,6 +150,9 @@ impl<'p> Machine<'p> {
                     Inst::CheckIndex { index, length } => {
                         check!(require((get!(index) as u128) < length.into(), Fault::OutOfBounds));
                     }
+                    Inst::CheckPointer { pointer, align } => {
+                        check!(self.memory.check_pointer(get!(pointer), align));
+                    }
                     Inst::Require { holds, fault } => check!(require(get!(holds) != 0, fault)),
                     Inst::Local { to, local } => set!(to, pointer(self.local(code, local), 0)),
                     Inst::Forget { local } => {

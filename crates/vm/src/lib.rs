@@ -3,6 +3,7 @@
 //!
 //! This crate does no I/O and knows nothing of goals or strategies.
 
+mod addresses;
 mod bulk;
 mod calls;
 mod history;
@@ -18,6 +19,7 @@ mod memory;
 mod naming;
 mod observe;
 mod record;
+mod scalars;
 mod statics;
 mod symbolic;
 

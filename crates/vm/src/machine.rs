@@ -31,7 +31,7 @@ pub struct Setting {
     pub fuel: i64,
     /// Slots that the input leaves out are as a written test leaves them, so pointers are null.
     pub exact: bool,
-    /// Evaluate operands right to left, and lay memory out differently.
+    /// Evaluate operands right to left, lay memory out differently, and build somewhere else.
     pub perturbed: bool,
 }
 
@@ -216,7 +216,7 @@ impl<'p> Machine<'p> {
         self.memory.reset();
         self.memory.inputs.load(input);
         self.memory.effects = S::ACTIVE.then(Vec::new);
-        (self.memory.exact, self.memory.other_addresses) = (setting.exact, setting.perturbed);
+        (self.memory.exact, self.memory.perturbed) = (setting.exact, setting.perturbed);
         self.stub_calls
             .drain(..)
             .for_each(|record| self.stub_counts[record.id.function.index()] = 0);
@@ -234,7 +234,7 @@ impl<'p> Machine<'p> {
             end,
             at: self.at,
             steps: setting.fuel - self.fuel + self.memory.debt,
-            fragile: self.fragile || self.saw_addresses(),
+            fragile: self.fragile || self.saw_addresses() || self.memory.touched_build_facts(),
             stateful: self.memory.touched_statics(),
         }
     }

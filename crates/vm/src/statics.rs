@@ -39,8 +39,10 @@ impl Memory<'_> {
                 && self.program.whole.is_none()
     }
 
+    /// Whether it holds the same in every run.
     pub fn is_constant(&self, id: GlobalId) -> bool {
-        self.program.globals[id].read_only && !self.is_input(id)
+        let global = &self.program.globals[id];
+        global.read_only && global.elsewhere.is_none() && !self.is_input(id)
     }
 
     fn persists(&self, id: GlobalId) -> bool {
@@ -49,6 +51,10 @@ impl Memory<'_> {
 
     pub fn touched_statics(&self) -> bool {
         self.touched_globals.iter().any(|&id| self.persists(id))
+    }
+
+    pub fn touched_build_facts(&self) -> bool {
+        self.touched_globals.iter().any(|&id| self.program.globals[id].elsewhere.is_some())
     }
 
     /// Copies a global's contents into a fresh window. Pointers in lazy bytes wait until read.
@@ -64,7 +70,8 @@ impl Memory<'_> {
             self.notes[start..][..part.len()].copy_from_slice(&left.notes[part]);
             return;
         }
-        let part = &global.bytes[overlap(global.bytes.len())];
+        let bytes = global.elsewhere.as_ref().filter(|_| self.perturbed).unwrap_or(&global.bytes);
+        let part = &bytes[overlap(bytes.len())];
         self.data[start..][..part.len()].copy_from_slice(part);
         if region.is_some() {
             return;

@@ -41,6 +41,19 @@ fn faults_from_valid_inputs_are_findings() {
 }
 
 #[test]
+fn state_that_the_file_keeps_is_a_guess_beyond_one_number() {
+    let found = findings(
+        "struct settings { int divisor; };
+        struct device { const struct settings *settings; int mode; unsigned count; int slots[4]; };
+        void start(struct device *d, const struct settings *s) { d->settings = s; d->mode = 0; }
+        int scaled(struct device *d) { return 1000 / d->settings->divisor; }
+        int peek(struct device *d) { return d->mode == 5 ? d->slots[d->count] : 0; }
+        void push(struct device *d, int value) { d->slots[d->count++] = value; }",
+    );
+    assert_eq!(found, [("out-of-bounds".to_owned(), 6)]);
+}
+
+#[test]
 fn faults_from_guesses_are_not() {
     let found = findings(
         "#include <assert.h>

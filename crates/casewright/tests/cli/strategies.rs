@@ -81,6 +81,33 @@ fn chaining_sets_a_flag_in_a_loop() {
 }
 
 #[test]
+fn chaining_steers_a_callee_through_its_records_to_success() {
+    covers(
+        "chaining",
+        "unsigned next_word(void);
+        struct entry { unsigned id; int found; };
+        static int scan(struct entry *entry) {
+            unsigned key = 0x5A5A5A5A, id = 0;
+            int named = 0, committed = 0;
+            for (int i = 0; i < 6; i++) {
+                unsigned word = next_word() ^ key;
+                key = word * 31 + 7;
+                if (word >> 24 == 0x11) { named = 1; id = word & 0xFFFF; }
+                else if (word == 0x22000000) { committed = 1; entry->found = named; entry->id = id; }
+                else break;
+            }
+            return committed ? 0 : -1;
+        }
+        int f(void) {
+            struct entry first = {0}, second = {0};
+            if (scan(&first) || !first.found) return -1;
+            if (scan(&second) || !second.found) return -2;
+            return first.id == second.id + 300 ? 1 : 0;
+        }",
+    );
+}
+
+#[test]
 fn genetic_drives_a_state_machine() {
     covers(
         "genetic",

@@ -45,6 +45,22 @@ fn odd_names_shapes_and_calls_get_complete_suites_that_build_without_warnings() 
 }
 
 #[test]
+fn tags_reused_buffers_and_casts_get_complete_suites() {
+    is_complete(&generated(SOURCES, "layouts", ""), "layouts", &[]);
+}
+
+#[test]
+fn no_test_depends_on_the_place_or_time_of_the_build() {
+    for options in ["", "--no-confirm"] {
+        let project = generated(SOURCES, "logging", options);
+        project.write("logging.c", format!("\n\n{}", project.read("logging.c")));
+        is_complete(&project, "logging", &[]);
+        project.edit("logging.c", "code = 7", "code = 8");
+        project.build_and_run("out/test_logging.c").exits(1).says("expected 7");
+    }
+}
+
+#[test]
 fn functions_that_no_header_declares_are_stubs_too() {
     is_complete(&generated(SOURCES, "legacy", ""), "legacy", &[]);
 }

@@ -42,7 +42,7 @@ impl Lowering<'_> {
                         self.convert(arguments[index], self.linker.types.register(ty));
                     let declared = self.linker.program.functions[function].parameters.get(index);
                     if declared.is_some_and(|parameter| parameter.never_null) {
-                        self.non_null(arguments[index]);
+                        self.check_pointer(arguments[index], 1);
                     }
                 }
                 (self.constant(Constant::Function(function)), signature.result)

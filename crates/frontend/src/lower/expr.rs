@@ -90,11 +90,7 @@ impl Lowering<'_> {
             Kind::Address(place) => {
                 let is_decay = self.linker.types[expr.ty].pointee() != Some(place.ty);
                 let memory = self.memory(place, u32::from(!is_decay));
-                let address = self.address(memory);
-                // Even the first member of a null pointer's record may not be named.
-                let is_member = matches!(place.kind, Kind::Member { .. })
-                    && matches!(place.whole().kind, Kind::Deref(_));
-                if is_member && address == memory.base { self.non_null(address) } else { address }
+                self.address(memory)
             }
             Kind::Convert(inner) if self.linker.types[expr.ty].kind == TypeKind::Void => {
                 return self.maybe(inner, false);
@@ -115,6 +111,9 @@ impl Lowering<'_> {
             }
             Kind::Offset { pointer, index, stride } => {
                 let [base, index] = self.pair(pointer, self.narrowest(index));
+                if self.as_word(index) == Some(0) {
+                    self.check_pointer(base, 1);
+                }
                 self.offset(base, index, *stride)
             }
             &Kind::Difference { ref left, ref right, stride } => {

@@ -112,7 +112,7 @@ impl Lowering<'_> {
     }
 
     /// The indices of the operands whose order may matter.
-    fn entangled(&self, operands: &[&Expr]) -> Vec<usize> {
+    pub(super) fn entangled(&self, operands: &[&Expr]) -> Vec<usize> {
         let variable = operands.iter().filter(|operand| operand.constant().is_none());
         if variable.count() < 2 || !operands.iter().any(|operand| operand.acts) {
             return Vec::new();

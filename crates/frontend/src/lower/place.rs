@@ -21,7 +21,15 @@ pub(super) struct Memory {
     align: u32,
     bits: Option<Bits>,
     within: Option<(TypeId, u32)>,
+    /// The same promise for the start of that record.
+    record_align: u32,
+    is_pointee: bool,
+    /// The pointer that it is a member or an element through, with the alignment that this must have.
+    through: Option<(Operand, u32)>,
 }
+
+/// The VM's objects start at multiples of this.
+const MOST_ALIGNED: u32 = 16;
 
 /// The alignment at `offset` bytes into something with alignment `align`.
 fn aligned(align: u32, offset: u64) -> u32 {
@@ -30,7 +38,8 @@ fn aligned(align: u32, offset: u64) -> u32 {
 
 impl Lowering<'_> {
     fn object(&self, base: Operand, ty: TypeId) -> Memory {
-        Memory { base, offset: 0, ty, align: self.linker.types[ty].align, bits: None, within: None }
+        let align = self.linker.types[ty].align;
+        Memory { base, offset: 0, ty, align, bits: None, within: None, record_align: align, is_pointee: false, through: None }
     }
 
     pub(super) fn variable(&mut self, variable: VariableId) -> Place {
@@ -85,6 +94,7 @@ impl Lowering<'_> {
     }
 
     fn pointee(&mut self, pointer: &Expr, ty: TypeId) -> Memory {
+        let is_element = matches!(pointer.kind, Kind::Offset { .. });
         let (pointer, offset) = match &pointer.kind {
             Kind::Offset { pointer: base, index, stride } => {
                 match index.constant().map(i32::try_from) {
@@ -95,7 +105,7 @@ impl Lowering<'_> {
             _ => (pointer, 0),
         };
         let base = self.value(pointer);
-        Memory { offset, ..self.object(base, ty) }
+        Memory { offset, is_pointee: true, through: is_element.then_some((base, 1)), ..self.object(base, ty) }
     }
 
     fn part(&self, outer: Memory, ty: TypeId, offset: u64, bits: Option<Bits>) -> Memory {
@@ -108,6 +118,9 @@ impl Lowering<'_> {
             align: aligned(outer.align, offset),
             bits,
             within: within.map(|(record, start)| (record, start + offset as u32)),
+            record_align: if outer.within.is_some() { outer.record_align } else { outer.align },
+            is_pointee: false,
+            through: (outer.is_pointee && is_record).then_some((outer.base, outer.align)).or(outer.through),
         }
     }
 
@@ -137,6 +150,8 @@ impl Lowering<'_> {
             align: aligned(outer.align, stride),
             bits: None,
             within: None,
+            is_pointee: false,
+            ..outer
         }
     }
 
@@ -151,16 +166,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// The same pointer, by a step of no length, which faults from null as every step does.
-    pub(super) fn non_null(&mut self, base: Operand) -> Operand {
-        if matches!(self.as_constant(base), Some(Constant::Global { .. } | Constant::Function(_))) {
-            return base;
+    pub(super) fn check_pointer(&mut self, pointer: Operand, align: u32) {
+        if !matches!(self.as_constant(pointer), Some(Constant::Global { .. } | Constant::Function(_))) {
+            self.emit(Inst::CheckPointer { pointer, align: align.clamp(1, MOST_ALIGNED) });
         }
-        let index = self.word(Scalar::Int(Int::I64), 0);
-        self.compute(Scalar::Pointer, |to| Inst::Offset { to, base, index, stride: 1 })
+    }
+
+    /// Not even the first member of a record may be named through a null or misaligned pointer.
+    fn check_member(&mut self, memory: Memory) {
+        if let Some((pointer, align)) = memory.through {
+            self.check_pointer(pointer, align);
+        }
     }
 
     pub(super) fn address(&mut self, memory: Memory) -> Operand {
+        self.check_member(memory);
         let distance = self.word(Scalar::Int(Int::I64), memory.offset.into());
         self.offset(memory.base, distance, 1)
     }
@@ -172,11 +192,17 @@ impl Lowering<'_> {
         let is_atomic = self.linker.types.atomic.contains(&ty);
         let ty = self.linker.types.qualified(ty, false, is_atomic);
         let declared = &self.linker.types[ty];
-        let (size, align) = match bits {
-            Some(bits) => (bits.bytes() as u8, 1),
-            None => (declared.size as u8, declared.align.min(memory.align).min(16) as u8),
+        let (size, scalar) = (bits.map_or(declared.size, Bits::bytes) as u8, declared.scalar()?);
+        let (align, inside) = match within {
+            Some((_, inside)) => (memory.record_align, inside),
+            None => (declared.align.min(memory.align), 0),
         };
-        let access = Access { ty, scalar: declared.scalar()?, size, align, bits, within };
+        let align = align.clamp(1, MOST_ALIGNED);
+        if within.is_none() && memory.through.is_some_and(|through| through.1 > align) {
+            self.check_member(memory);
+        }
+        let (align, phase) = (align as u8, (inside % align) as u8);
+        let access = Access { ty, scalar, size, align, phase, bits, within };
         let add = || self.linker.program.accesses.add(access);
         let access = *self.pools.accesses.entry(access).or_insert_with(add);
         Some(match i32::try_from(memory.offset) {
@@ -286,6 +312,12 @@ impl Lowering<'_> {
         let Place::Memory(whole) = self.variable(variable) else { return };
         self.emit(Inst::Zero { address: whole.base, ty: whole.ty });
         let mut values = vec![None; initialiser.values.len()];
+        let all: Vec<&Expr> = initialiser.values.iter().collect();
+        let entangled = self.entangled(&all);
+        let operands: Vec<&Expr> = entangled.iter().map(|&index| all[index]).collect();
+        self.unsequenced(&operands, &mut |lowering, which| {
+            values[entangled[which]] = Some(lowering.operand(operands[which]));
+        });
         // Nothing from here on has been written since it was zeroed.
         let mut clean = 0;
         for write in &initialiser.writes {

@@ -9,6 +9,9 @@ use super::{Binding, Reader};
 use crate::ast::*;
 use crate::lex;
 
+/// In lines, for a macro.
+const LONGEST_CALL: Word = 100;
+
 impl<'tu> Reader<'_, 'tu> {
     /// A place or a value, as the source has it.
     pub(super) fn expr(&mut self, cursor: Cursor<'tu>) -> Expr {
@@ -103,6 +106,20 @@ impl<'tu> Reader<'_, 'tu> {
         self.unsupported(what, operands, ty)
     }
 
+    fn literal(&mut self, cursor: Cursor<'tu>) -> Expr {
+        let Some(value) = self.evaluated(cursor) else { return self.unknown(cursor, "this literal") };
+        // libclang does not say which macro made a number, but only `__LINE__` makes the line's.
+        if let Some(number @ 1..) = value.constant().filter(|_| cursor.location().is_made_up()) {
+            let first = self.source.locate(cursor.location().expanded(), &mut self.linker.program.files);
+            if value.ty == self.linker.types.int() && (0..LONGEST_CALL).contains(&(number - Word::from(first.line))) {
+                let global = self.linker.line_number(number, value.ty);
+                let place = self.make(Kind::Global(global), value.ty);
+                return self.load(place);
+            }
+        }
+        value
+    }
+
     fn read_expr(&mut self, cursor: Cursor<'tu>) -> Expr {
         match cursor.kind() {
             CXCursor_DeclRefExpr => return self.reference(cursor),
@@ -113,9 +130,7 @@ impl<'tu> Reader<'_, 'tu> {
             | CXCursor_CharacterLiteral
             | CXCursor_FloatingLiteral
             | CXCursor_CXXBoolLiteralExpr => {
-                return self
-                    .evaluated(cursor)
-                    .unwrap_or_else(|| self.unknown(cursor, "this literal"));
+                return self.literal(cursor);
             }
             _ => {}
         }

@@ -151,7 +151,7 @@ impl Executor<'_> {
 
     fn has_known_contents(&self, id: GlobalId) -> bool {
         let global = &self.program.globals[id];
-        global.read_only && self.is_defined(id)
+        global.read_only && global.elsewhere.is_none() && self.is_defined(id)
             || global.storage == Storage::Hidden && !self.is_proof()
     }
 

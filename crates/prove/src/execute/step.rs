@@ -169,6 +169,7 @@ impl Executor<'_> {
             Inst::Require { holds, fault: ir::Fault::UninitialisedRead } if self.is_proof() => {
                 self.doubt_next_read(frame, state, label, holds);
             }
+            Inst::CheckPointer { .. } => {}
             Inst::CheckIndex { .. } | Inst::Require { .. } if self.is_proof() => {}
             Inst::CheckIndex { index, length } => {
                 let index = self.operand_as(frame, state, index, Scalar::Pointer);

@@ -1,5 +1,5 @@
-//! The chaining approach (Ferguson and Korel). Where a goal's distance is flat, its operands were
-//! settled earlier: find the statements that define them, and steer through or around those.
+//! Chaining by repetition, for counts and flags that a loop builds up: turns a comparison that
+//! guards one of their definitions in round after round, or inserts another input's event.
 
 use std::collections::BTreeSet;
 
@@ -112,20 +112,6 @@ fn borrow_event(search: &mut Search, seed: &Seed, steps: &[Goal]) {
     }
 }
 
-fn operands_of(inst: &Inst) -> Vec<Operand> {
-    match *inst {
-        Inst::Copy { from: value, .. }
-        | Inst::Convert { value, .. }
-        | Inst::Store { value, .. }
-        | Inst::Switch { value, .. } => vec![value],
-        Inst::Int { left, right, .. }
-        | Inst::Float { left, right, .. }
-        | Inst::Compare { left, right, .. }
-        | Inst::Branch { left, right, .. } => vec![left, right],
-        _ => Vec::new(),
-    }
-}
-
 /// The comparisons that decide which definitions reach the one at `label`, and the functions that supply its operands.
 fn influences(
     program: &Program,
@@ -137,29 +123,18 @@ fn influences(
     for _ in 0..DEPTH {
         let used: Vec<&Inst> = uses.drain(..).map(|label| &code.insts[label as usize]).collect();
         let registers: Vec<Source> =
-            used.iter().flat_map(|inst| operands_of(inst)).map(Operand::source).collect();
+            used.iter().filter(|inst| !matches!(inst, Inst::Call { .. } | Inst::Load { .. })).flat_map(|inst| code.operands(inst)).map(Operand::source).collect();
         let loaded = |stored: AccessId| {
             used.iter().any(|inst| matches!(inst, Inst::Load { access, .. } if *access == stored))
         };
         for (at, inst) in (0..).zip(&code.insts) {
             let defines = match *inst {
-                Inst::Copy { to, .. }
-                | Inst::Int { to, .. }
-                | Inst::Float { to, .. }
-                | Inst::Compare { to, .. }
-                | Inst::Convert { to, .. }
-                | Inst::Load { to, .. } => registers.contains(&Source::Reg(to)),
                 Inst::Store { access, .. } => loaded(access),
-                Inst::Call { call }
-                    if code.calls[call]
-                        .result
-                        .is_some_and(|to| registers.contains(&Source::Reg(to))) =>
-                {
-                    callees.extend(program.callee(&code.calls[call]));
-                    true
-                }
-                _ => false,
+                _ => code.written(inst).is_some_and(|to| registers.contains(&Source::Reg(to))),
             };
+            if let (true, Inst::Call { call }) = (defines, inst) {
+                callees.extend(program.callee(&code.calls[*call]));
+            }
             if defines && seen.insert(at) {
                 uses.push(at);
                 // In source order, what guards a statement is the branches just before it.

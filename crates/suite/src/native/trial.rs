@@ -105,7 +105,8 @@ impl Trial<'_> {
                 command.arg(write("casewright_probes.c", probes.runtime.as_bytes())?);
                 write("casewright_probed.c", probes.source)?
             }
-            None => source,
+            // By another name than the VM knew, so that no test passes for the value of `__FILE__`.
+            None => source.with_file_name(".").join(source.file_name().unwrap_or_default()),
         };
         let include = included.to_string_lossy().into_owned();
         let style = Style { include, linked: !self.build.linked.is_empty(), ..Style::default() };

@@ -35,7 +35,7 @@ struct Link {
     hops: u32,
 }
 
-pub struct Planner<'p, 'a> {
+struct Planner<'p, 'a> {
     program: &'a Program,
     atlas: &'p mut Atlas<'a>,
     miss: Miss,
@@ -43,7 +43,7 @@ pub struct Planner<'p, 'a> {
     pub plans: Vec<Plan>,
 }
 
-/// The steps that lead from a comparison's inputs to it, and the plans that start from them.
+/// The steps whose values flow into a comparison.
 pub struct Slice {
     links: Vec<Link>,
 }
