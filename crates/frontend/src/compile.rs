@@ -96,8 +96,12 @@ impl Input {
                 sysroot::HEADERS.iter().map(|(path, text)| (Path::new(path), text.as_bytes())),
             );
         }
-        TranslationUnit::parse(&self.path, &[build_facts::flags(), self.flags.clone()].concat(), &overlays)
-            .map_err(|error| clang_failure(error, &self.path))
+        TranslationUnit::parse(
+            &self.path,
+            &[build_facts::flags(), self.flags.clone()].concat(),
+            &overlays,
+        )
+        .map_err(|error| clang_failure(error, &self.path))
     }
 
     pub fn parse_checked(&self, text: &[u8]) -> Result<TranslationUnit, Error> {

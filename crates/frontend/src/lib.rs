@@ -6,8 +6,8 @@
 //! `link` joins files and `library` models; `lower` makes the code and `probes` the native twin.
 
 mod ast;
-mod commands;
 mod build_facts;
+mod commands;
 mod compile;
 mod contracts;
 mod dump;

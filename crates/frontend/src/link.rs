@@ -130,7 +130,15 @@ impl Linker {
 
     pub fn new_global(&self, name: String, ty: TypeId, storage: Storage) -> Global {
         let read_only = self.types[ty].is_const;
-        Global { name, ty, storage, read_only, bytes: Vec::new(), elsewhere: None, pointers: Vec::new() }
+        Global {
+            name,
+            ty,
+            storage,
+            read_only,
+            bytes: Vec::new(),
+            elsewhere: None,
+            pointers: Vec::new(),
+        }
     }
 
     /// Adds a global, or merges it with an earlier one of the same external name. Also returns

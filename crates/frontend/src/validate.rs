@@ -2,7 +2,6 @@
 
 use ir::*;
 
-
 /// Whether the types of an instruction's operands agree.
 fn is_well_typed(program: &Program, function: FunctionId, code: &Code, inst: &Inst) -> bool {
     let of = |operand: Operand| program.scalar_of(code, operand);
@@ -103,9 +102,8 @@ pub fn validate(program: &Program) -> Result<(), String> {
         for (index, inst) in code.insts.iter().enumerate() {
             let is_known =
                 |operand: Operand| !matches!(operand.source(), Source::Reg(reg) if !is_set[reg]);
-            let stays_inside = code.targets(inst)
-                .iter()
-                .all(|label| (*label as usize) < code.insts.len());
+            let stays_inside =
+                code.targets(inst).iter().all(|label| (*label as usize) < code.insts.len());
             if !stays_inside
                 || !code.operands(inst).all(is_known)
                 || !is_well_typed(program, id, code, inst)

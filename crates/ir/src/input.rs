@@ -150,6 +150,14 @@ impl Access {
     pub fn whole(program: &Program, ty: TypeId) -> Option<Self> {
         let declared = &program.types[ty];
         let (size, align) = (declared.size as u8, declared.align as u8);
-        Some(Self { ty, scalar: declared.scalar()?, size, align, phase: 0, bits: None, within: None })
+        Some(Self {
+            ty,
+            scalar: declared.scalar()?,
+            size,
+            align,
+            phase: 0,
+            bits: None,
+            within: None,
+        })
     }
 }

@@ -99,4 +99,3 @@ fn sweep_liveness(code: &Code, live: &mut [Option<Registers>], none: &Registers)
     }
     changed
 }
-

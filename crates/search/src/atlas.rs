@@ -21,7 +21,8 @@ pub fn member(program: &Program, access: &Access) -> Option<Member> {
         let ty = &program.types[field.ty];
         ty.is_record().then(|| (ty.canonical, offset - field.offset))
     };
-    let outermost = access.within.map(|(record, offset)| (program.types[record].canonical, offset.into()));
+    let outermost =
+        access.within.map(|(record, offset)| (program.types[record].canonical, offset.into()));
     std::iter::successors(outermost, inner).last()
 }
 
@@ -83,7 +84,9 @@ impl<'a> Atlas<'a> {
                     Inst::Store { .. } => self.memory(inst),
                     _ => code.written(inst).map(Holder::Register),
                 };
-                holder.into_iter().for_each(|holder| writers.entry(holder).or_default().push(label));
+                holder
+                    .into_iter()
+                    .for_each(|holder| writers.entry(holder).or_default().push(label));
             }
             self.unpaid += 120 * code.insts.len() as Work;
             let map =
@@ -114,8 +117,10 @@ impl<'a> Atlas<'a> {
         let mut pending = VecDeque::from([target]);
         while let Some(label) = pending.pop_front() {
             for &before in &predecessors[label as usize] {
-                let forks =
-                    matches!(code.insts[before as usize], Inst::Branch { .. } | Inst::Switch { .. });
+                let forks = matches!(
+                    code.insts[before as usize],
+                    Inst::Branch { .. } | Inst::Switch { .. }
+                );
                 let distance = found[label as usize] + u32::from(forks);
                 if Some(before) != avoided && distance < found[before as usize] {
                     found[before as usize] = distance;

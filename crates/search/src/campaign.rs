@@ -92,10 +92,16 @@ impl Campaign<'_> {
         let open = left[entry.function] + helped.map(|&function| left[function]).sum::<usize>();
         let most = (ceiling * 3 / 5).saturating_sub(entry.lore.spent);
         // Where entries are few, each can afford to try for longer.
-        let patience = ceiling / 40 + ceiling / 4 / self.entries.len() as Work + ceiling / 300 * open as Work;
+        let patience =
+            ceiling / 40 + ceiling / 4 / self.entries.len() as Work + ceiling / 300 * open as Work;
         match entry.rounds {
             0 if open > 0 || context.is_public(entry.function) => most,
-            _ if open == 0 || entry.fruitless >= patience * 3 / 4 || entry.elapsed >= context.options.time => 0,
+            _ if open == 0
+                || entry.fruitless >= patience * 3 / 4
+                || entry.elapsed >= context.options.time =>
+            {
+                0
+            }
             _ => patience.min(most),
         }
     }
@@ -216,6 +222,5 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
         outcome: Outcome::default(),
     };
     campaign.search();
-    if std::env::var("DBG").is_ok() { for (n, s) in crate::strategy::STATS.lock().unwrap().iter() { eprintln!("{n:26} work {:8.0} real {:8.0} gain {:5} late {:5}", s[0], s[1], s[2], s[3]); } } //DBG
     campaign.finish(ledger, &counted)
 }

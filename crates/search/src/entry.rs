@@ -92,8 +92,12 @@ impl Entry {
             strategy::hunt_faults(&mut search);
         }
 
-        let mut result =
-            Yield { proofs: std::mem::take(&mut search.proofs), experience: std::mem::take(&mut search.experience), cut_short, ..Yield::default() };
+        let mut result = Yield {
+            proofs: std::mem::take(&mut search.proofs),
+            experience: std::mem::take(&mut search.experience),
+            cut_short,
+            ..Yield::default()
+        };
         self.near.clear();
         for (&goal, witness) in &search.archive.witnesses {
             self.near.insert(search.feedback.function(goal));
@@ -110,7 +114,8 @@ impl Entry {
             .filter(|seed| seen.insert(&seed.input))
             .map(|seed| (seed.input.clone(), if seed.failure.is_some() { 0 } else { seed.steps }))
             .collect();
-        self.fruitless = if search.closed > 0 { 0 } else { self.fruitless + search.spent.max(budget / 2) };
+        self.fruitless =
+            if search.closed > 0 { 0 } else { self.fruitless + search.spent.max(budget / 2) };
         (self.rounds, self.lore) = (self.rounds + 1, search.lore);
         self.lore.spent += search.spent;
 
@@ -172,7 +177,9 @@ impl Entry {
         let suspects =
             std::mem::take(&mut self.lore.suspects.0).into_iter().take_while(|_| !hurried());
         let findings = suspects
-            .filter_map(|(sighting, (_, input))| findings::confirm(ledger, &mut replayer, sighting, input))
+            .filter_map(|(sighting, (_, input))| {
+                findings::confirm(ledger, &mut replayer, sighting, input)
+            })
             .collect();
         self.inputs = replayer.machine.into_inputs();
         (tests.into_iter().map(|test| test.1).collect(), findings)

@@ -133,7 +133,7 @@ fn guesses(ledger: &Ledger, machine: &Machine, fault: Fault) -> Option<usize> {
     let is_promised = fault == Fault::BrokenPostcondition;
     Some(
         guessed_nulls
- + if is_promised { 0 } else { ledger.state.guesses(program, machine) }
+            + if is_promised { 0 } else { ledger.state.guesses(program, machine) }
             + machine.reads().iter().filter(|read| is_guess(program, shape, read)).count(),
     )
 }
@@ -157,7 +157,12 @@ impl Search<'_> {
 }
 
 /// The finding, if the fault remains once the input is as plain as it can be and free of guesses.
-pub fn confirm(ledger: &Ledger, replayer: &mut Replayer, wanted: Sighting, input: Input) -> Option<Finding> {
+pub fn confirm(
+    ledger: &Ledger,
+    replayer: &mut Replayer,
+    wanted: Sighting,
+    input: Input,
+) -> Option<Finding> {
     let (_, fault, _) = wanted;
     let setting = Setting { fuel: ENDLESS_FUEL, exact: true, perturbed: false };
     let endless = fault == Fault::EndlessLoop;
@@ -171,8 +176,7 @@ pub fn confirm(ledger: &Ledger, replayer: &mut Replayer, wanted: Sighting, input
     })?
     .plain();
     let run = replayer.run(&input);
-    guesses(ledger, &replayer.machine, fault)
-        .filter(|&count| count == 0 && !run.completed())?;
+    guesses(ledger, &replayer.machine, fault).filter(|&count| count == 0 && !run.completed())?;
     let ((function, location), contract) =
         (replayer.machine.halted_at(), replayer.machine.broken_contract().cloned());
     Some(Finding { fault, function, location, contract, reproducer: replayer.test(&input)? })

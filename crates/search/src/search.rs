@@ -27,6 +27,8 @@ pub fn work_in(time: Duration) -> Work {
     time.as_nanos().min(1 << 50) as Work
 }
 
+/// What a solver takes for each gate of a formula, before it starts to count its work.
+const GATE: Work = 400;
 const USUAL_FUEL: i64 = 5_000;
 
 /// What stays the same for all entries of a file.
@@ -146,6 +148,12 @@ impl<'a> Search<'a> {
         self.spent >= self.budget || self.context.must_stop() || Instant::now() >= self.ceiling
     }
 
+    /// The most that one step should take. It grows with what the entry has had, so that no dear
+    /// step holds up a search that quick ones were about to finish.
+    pub fn stride(&self) -> Work {
+        (MILLISECOND + (self.lore.spent + self.spent) / 3).min(self.budget / 3)
+    }
+
     /// Takes the solver, which starts at its first query. Hand it back with [`Search::keep_solver`].
     pub fn take_solver(&mut self) -> Option<Solver<'a>> {
         let solver = self.solver.take().or_else(|| Solver::new(self.context.interrupted).ok())?;
@@ -157,13 +165,22 @@ impl<'a> Search<'a> {
         let (now, paid) = (solver.statistics(), self.paid_for);
         let started = paid.queries == 0 && now.queries > 0;
         self.spent += MILLISECOND * (8 * Work::from(started) + 2 * (now.queries - paid.queries))
-            + 250 * (now.bytes - paid.bytes);
+            + GATE * (now.gates - paid.gates);
         self.solver = Some(solver);
     }
 
     /// A solver effort that the clock cannot carry past this slice's ceiling.
     pub fn effort(&self, work: u32) -> smt::Effort {
         smt::Effort::work(work).within(self.ceiling.saturating_duration_since(Instant::now()))
+    }
+
+    /// The same, for a formula that is worth one stride at most, unless no other strategy waits.
+    pub fn modest_effort(&self, work: u32) -> smt::Effort {
+        let alone = !self.context.options.strategies.is_empty();
+        smt::Effort {
+            gates: if alone { u64::MAX } else { self.stride() / GATE },
+            ..self.effort(work)
+        }
     }
 
     fn charge(&mut self, run: &Run) {

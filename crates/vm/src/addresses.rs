@@ -64,7 +64,9 @@ impl Memory<'_> {
     pub fn check_pointer(&mut self, pointer: Word, align: u32) -> Result<(), Halt> {
         match split(pointer) {
             (0, 0) => Err(self.blame(Fault::NullDereference, [0; 2])),
-            (handle, offset) if offset % i64::from(align) != 0 => Err(self.blame(Fault::Misaligned, [handle, 0])),
+            (handle, offset) if offset % i64::from(align) != 0 => {
+                Err(self.blame(Fault::Misaligned, [handle, 0]))
+            }
             _ => Ok(()),
         }
     }
@@ -80,4 +82,3 @@ impl Memory<'_> {
         }
     }
 }
-

@@ -132,7 +132,8 @@ impl Shadow for Historian {
 
     fn assigned(&mut self, to: usize, from: Option<usize>) {
         // An argument keeps its maker; a result is made by the return, which has just ended its call.
-        let returned = self.history.steps.last().is_some_and(|step| self.running.last() != Some(&step.call));
+        let returned =
+            self.history.steps.last().is_some_and(|step| self.running.last() != Some(&step.call));
         match from {
             Some(from) if !returned || self.running.is_empty() => self.set(to, self.maker(from)),
             _ => self.set(to, self.last_step()),

@@ -167,7 +167,9 @@ impl Memory<'_> {
     /// It is shown as a null that a later input may change.
     fn note_tag(&mut self, handle: Handle, offset: i64, access: &Access) {
         let last = i64::from(access.size) - 1;
-        if let (None, Some((region, end))) = (self.source(handle, offset), self.source(handle, offset + last)) {
+        if let (None, Some((region, end))) =
+            (self.source(handle, offset), self.source(handle, offset + last))
+        {
             let slot = self.inputs.shape.slot(region, end - last, access);
             self.inputs.tagged.insert((region, end - last), slot);
             self.note_latent(slot, 0);
@@ -178,7 +180,9 @@ impl Memory<'_> {
     fn settle_tagged(&mut self, handle: Handle, offset: i64) -> Result<(), Halt> {
         let tagged = self.source(handle, offset).and_then(|source| self.inputs.tagged.get(&source));
         let pointer = tagged.filter(|&&slot| self.inputs.given(slot).is_some_and(|aim| aim != 0));
-        let Some(access) = pointer.map(|&slot| self.inputs.shape.slots[slot].access) else { return Ok(()) };
+        let Some(access) = pointer.map(|&slot| self.inputs.shape.slots[slot].access) else {
+            return Ok(());
+        };
         let fits = offset + i64::from(access.size) <= self.objects[handle as usize].bounds.end;
         if fits { self.settle_fields(handle, offset, &[(0, access)]) } else { Ok(()) }
     }
@@ -284,13 +288,20 @@ impl Memory<'_> {
         Some((clobber.origin, clobber.zero))
     }
 
-    fn settle_clobbered(&mut self, handle: Handle, offset: i64, access: &Access) -> Result<(), Halt> {
+    fn settle_clobbered(
+        &mut self,
+        handle: Handle,
+        offset: i64,
+        access: &Access,
+    ) -> Result<(), Halt> {
         let position = (self.objects[handle as usize].base + offset) as usize;
         if access.bits.is_some() {
             // A test can only script a stub to write whole bytes.
             for index in 0..access.size {
                 if self.state[position + usize::from(index)] & byte::CLOBBERED != 0 {
-                    self.settle_clobbered(handle, offset + i64::from(index), &{ self.byte_access })?;
+                    self.settle_clobbered(handle, offset + i64::from(index), &{
+                        self.byte_access
+                    })?;
                 }
             }
             return Ok(());
@@ -298,7 +309,8 @@ impl Memory<'_> {
         let states = &mut self.state[position..position + usize::from(access.size)];
         let whole = states.iter().all(|state| state & byte::CLOBBERED != 0);
         states.iter_mut().for_each(|state| *state &= !byte::CLOBBERED);
-        let (blank, forwarded) = (states.contains(&byte::UNINITIALISED), states.contains(&byte::FORWARD));
+        let (blank, forwarded) =
+            (states.contains(&byte::UNINITIALISED), states.contains(&byte::FORWARD));
         let Some((clobber, zero)) = self.clobberer(handle, offset).filter(|_| whole) else {
             return Ok(());
         };
@@ -322,7 +334,8 @@ impl Memory<'_> {
         const STUB_FILLED: u8 = byte::UNINITIALISED | byte::CLOBBERED;
         let is_undecided = |state: u8| {
             state == byte::LAZY
-                || [byte::UNINITIALISED, byte::READY, byte::FORWARD].contains(&(state ^ byte::CLOBBERED))
+                || [byte::UNINITIALISED, byte::READY, byte::FORWARD]
+                    .contains(&(state ^ byte::CLOBBERED))
         };
         let base = self.objects[handle as usize].base;
         let mut offset = range.start;
@@ -335,9 +348,10 @@ impl Memory<'_> {
             let bytes = (base + offset) as usize..(base + offset + length) as usize;
             let clobber = (state != byte::LAZY).then(|| self.clobberer(handle, offset)).flatten();
             let (first, region) = match clobber {
-                Some((origin, zero)) => {
-                    (offset - zero, (state == STUB_FILLED).then(|| self.inputs.shape.region(origin)))
-                }
+                Some((origin, zero)) => (
+                    offset - zero,
+                    (state == STUB_FILLED).then(|| self.inputs.shape.region(origin)),
+                ),
                 None => (offset, self.objects[handle as usize].region),
             };
             offset += length;
@@ -349,7 +363,12 @@ impl Memory<'_> {
             if let (Some((origin, _)), None) = (clobber, region) {
                 // The stub may also have left these bytes as they were.
                 self.move_bytes(home, bytes.start, bytes.len());
-                self.clobbers.push(Clobber { object: ghost, range: first..first + length, origin, zero: 0 });
+                self.clobbers.push(Clobber {
+                    object: ghost,
+                    range: first..first + length,
+                    origin,
+                    zero: 0,
+                });
             }
             self.ghosts.push((home, ghost));
             self.state[bytes.clone()].fill(byte::FORWARD);

@@ -364,7 +364,8 @@ impl Recorder<'_, '_> {
             );
             Cell { offset: index as i64, ty: element, bits: None, value }
         };
-        (global.read_only && global.elsewhere.is_none() && length as usize <= MOST_CELLS).then(|| (0..length).map(cell).collect())
+        (global.read_only && global.elsewhere.is_none() && length as usize <= MOST_CELLS)
+            .then(|| (0..length).map(cell).collect())
     }
 
     /// The last value written to each place of an object.

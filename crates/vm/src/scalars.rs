@@ -39,8 +39,7 @@ impl Memory<'_> {
         let object = &self.objects[handle as usize];
         let inside =
             offset >= object.window.start && offset <= object.window.end - i64::from(access.size);
-        let plain =
-            access.size <= 8 && access.bits.is_none() && is_aligned(offset, access);
+        let plain = access.size <= 8 && access.bits.is_none() && is_aligned(offset, access);
         (inside && plain && (object.writable || !write)).then(|| {
             ((object.base + offset) as usize, u64::MAX >> (64 - 8 * u32::from(access.size)))
         })

@@ -33,8 +33,7 @@ impl Flow {
         };
         let read = |inst| code.operands(inst).filter_map(register).collect();
         let reads = code.insts.iter().map(read).collect();
-        let mut writes: Vec<_> =
-            code.insts.iter().map(|inst| code.written(inst)).collect();
+        let mut writes: Vec<_> = code.insts.iter().map(|inst| code.written(inst)).collect();
         // Before the first statement, constants fill variables that may be read with no value.
         let fills =
             |inst: &&Inst| matches!(inst, Inst::Copy { from, .. } if register(*from).is_none());

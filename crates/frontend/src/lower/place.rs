@@ -39,7 +39,17 @@ fn aligned(align: u32, offset: u64) -> u32 {
 impl Lowering<'_> {
     fn object(&self, base: Operand, ty: TypeId) -> Memory {
         let align = self.linker.types[ty].align;
-        Memory { base, offset: 0, ty, align, bits: None, within: None, record_align: align, is_pointee: false, through: None }
+        Memory {
+            base,
+            offset: 0,
+            ty,
+            align,
+            bits: None,
+            within: None,
+            record_align: align,
+            is_pointee: false,
+            through: None,
+        }
     }
 
     pub(super) fn variable(&mut self, variable: VariableId) -> Place {
@@ -105,7 +115,12 @@ impl Lowering<'_> {
             _ => (pointer, 0),
         };
         let base = self.value(pointer);
-        Memory { offset, is_pointee: true, through: is_element.then_some((base, 1)), ..self.object(base, ty) }
+        Memory {
+            offset,
+            is_pointee: true,
+            through: is_element.then_some((base, 1)),
+            ..self.object(base, ty)
+        }
     }
 
     fn part(&self, outer: Memory, ty: TypeId, offset: u64, bits: Option<Bits>) -> Memory {
@@ -120,7 +135,9 @@ impl Lowering<'_> {
             within: within.map(|(record, start)| (record, start + offset as u32)),
             record_align: if outer.within.is_some() { outer.record_align } else { outer.align },
             is_pointee: false,
-            through: (outer.is_pointee && is_record).then_some((outer.base, outer.align)).or(outer.through),
+            through: (outer.is_pointee && is_record)
+                .then_some((outer.base, outer.align))
+                .or(outer.through),
         }
     }
 
@@ -167,7 +184,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn check_pointer(&mut self, pointer: Operand, align: u32) {
-        if !matches!(self.as_constant(pointer), Some(Constant::Global { .. } | Constant::Function(_))) {
+        if !matches!(
+            self.as_constant(pointer),
+            Some(Constant::Global { .. } | Constant::Function(_))
+        ) {
             self.emit(Inst::CheckPointer { pointer, align: align.clamp(1, MOST_ALIGNED) });
         }
     }
@@ -290,8 +310,11 @@ impl Lowering<'_> {
                 .iter()
                 .any(|home| matches!(home, Some(Home::Register(reg)) if *reg == newest));
         if let (true, Some(Item::Inst(inst, _))) = (is_temporary, self.items.last_mut())
-            && let Some(target) =
-                match inst { Inst::Call { call } => self.code.calls[*call].result.as_mut(), other => other.result_mut() }.filter(|target| **target == newest)
+            && let Some(target) = match inst {
+                Inst::Call { call } => self.code.calls[*call].result.as_mut(),
+                other => other.result_mut(),
+            }
+            .filter(|target| **target == newest)
         {
             *target = to;
             self.code.registers.pop();

@@ -88,12 +88,9 @@ impl Lowering<'_> {
                                 unset.remove(bit);
                             }
                         }
-                        let defined =
-                            self.code.written(&inst).and_then(|reg| bits.get(&reg));
+                        let defined = self.code.written(&inst).and_then(|reg| bits.get(&reg));
                         defined.into_iter().for_each(|&bit| unset.remove(bit));
-                        self.code.targets(&inst)
-                            .into_iter()
-                            .for_each(|label| merge(label, unset));
+                        self.code.targets(&inst).into_iter().for_each(|label| merge(label, unset));
                         let faults = matches!(inst, Inst::Require { holds, .. } if self.as_word(holds) == Some(0));
                         state = state.filter(|_| inst.falls_through() && !faults);
                     }

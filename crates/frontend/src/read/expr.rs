@@ -107,14 +107,20 @@ impl<'tu> Reader<'_, 'tu> {
     }
 
     fn literal(&mut self, cursor: Cursor<'tu>) -> Expr {
-        let Some(value) = self.evaluated(cursor) else { return self.unknown(cursor, "this literal") };
+        let Some(value) = self.evaluated(cursor) else {
+            return self.unknown(cursor, "this literal");
+        };
         // libclang does not say which macro made a number, but only `__LINE__` makes the line's.
         if let Some(number @ 1..) = value.constant().filter(|_| cursor.location().is_made_up()) {
-            let first = self.source.locate(cursor.location().expanded(), &mut self.linker.program.files);
-            if value.ty == self.linker.types.int() && (0..LONGEST_CALL).contains(&(number - Word::from(first.line))) {
+            let first =
+                self.source.locate(cursor.location().expanded(), &mut self.linker.program.files);
+            if value.ty == self.linker.types.int()
+                && (0..LONGEST_CALL).contains(&(number - Word::from(first.line)))
+            {
                 let global = self.linker.line_number(number, value.ty);
-                let place = self.make(Kind::Global(global), value.ty);
-                return self.load(place);
+                // It stays one node, as it is in the expanded text that gets the probes.
+                let place = Expr { kind: Kind::Global(global), ..value };
+                return Expr { kind: Kind::Load(place.into()), ..value };
             }
         }
         value

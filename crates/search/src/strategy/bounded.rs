@@ -48,10 +48,10 @@ impl<'a> Tactic<'a> for WholeCall<'a> {
             )
         });
         let work = (150_000u64 << (2 * round)).min(search.budget / 600) as u32;
-        let effort = search.effort(work);
-        let t0 = std::time::Instant::now(); //DBG
+        let effort = search.modest_effort(work);
+        let asked = solver.statistics().queries;
         let input = system.solve(&event, &mut search.machine.inputs().shape, &mut solver, effort);
-        if std::env::var("WC").is_ok() { eprintln!("WC size {size} work {work} {:?} {:?} {}", t0.elapsed(), solver.statistics(), input.is_some()); } //DBG
+        let work = if solver.statistics().queries > asked { work } else { 0 };
         search.keep_solver(solver);
         search.spent +=
             10 * MILLISECOND + if input.is_some() { 200 } else { 700 } * Work::from(work);

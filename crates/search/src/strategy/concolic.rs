@@ -54,7 +54,7 @@ impl Tactic<'_> for Aimed {
                     search,
                     prefix,
                     &[turn],
-                    (search.budget / 2_000).clamp(20_000, 3_000_000) as u32,
+                    search.modest_effort((search.stride() / 600).clamp(20_000, 3_000_000) as u32),
                 );
                 break;
             }

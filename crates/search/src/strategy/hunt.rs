@@ -33,7 +33,7 @@ pub fn hunt_faults(search: &mut Search) {
                 let turn = traced.negation(index);
                 let answer = traced.solve(search, index, &[turn], QUICK / 2);
                 if promised && answer == Answer::Unknown {
-                    traced.solve_completely(search, index, &[turn], 500_000);
+                    traced.solve_completely(search, index, &[turn], search.effort(500_000));
                 }
                 *tries = tries.saturating_add(if answer == Answer::Unsat { 1 } else { 3 });
             }

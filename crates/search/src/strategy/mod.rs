@@ -36,7 +36,6 @@ pub trait Tactic<'a> {
 
 struct Runner<'a> {
     tactic: Box<dyn Tactic<'a> + 'a>,
-    name: String, //DBG
     /// Its claim on the work, before what it achieves is counted.
     share: f64,
     /// It waits until the search has gone this long without closing a goal.
@@ -68,7 +67,6 @@ const DEFAULT: &[Strategy] = &[
 fn runners<'a>(program: &'a ir::Program, chosen: &[Strategy]) -> Vec<Runner<'a>> {
     fn runner<'a>(tactic: impl Tactic<'a> + 'a, share: f64, patience: Work) -> Runner<'a> {
         Runner {
-            name: format!("{}{patience}", std::any::type_name_of_val(&tactic).rsplit("::").next().unwrap()), //DBG
             tactic: Box::new(tactic),
             share,
             patience,
@@ -88,7 +86,7 @@ fn runners<'a>(program: &'a ir::Program, chosen: &[Strategy]) -> Vec<Runner<'a>>
             runner(concolic::Aimed::local(), 6.0, 0),
             runner(concolic::Explorer::default(), 2.0, 0),
             runner(detours::Detours::default(), 2.0, 0),
-            runner(concolic::Aimed::complete(), 2.0, 20 * MILLISECOND),
+            runner(concolic::Aimed::complete(), 2.0, 40 * MILLISECOND),
         ],
         Strategy::Intervals => vec![
             runner(proofs::Proofs::new(false), 1.5, 3 * MILLISECOND),
@@ -96,9 +94,12 @@ fn runners<'a>(program: &'a ir::Program, chosen: &[Strategy]) -> Vec<Runner<'a>>
         ],
         Strategy::Bounded => vec![
             runner(proofs::Proofs::new(true), 4.0, 6 * MILLISECOND),
-            runner(bounded::WholeCall::default(), 1.5, 100 * MILLISECOND),
+            runner(bounded::WholeCall::default(), 1.5, 150 * MILLISECOND),
         ],
-        Strategy::Chaining => vec![runner(repetition::Repetition::default(), 1.0, 0), runner(chaining::Chaining::new(program), 5.0, 4 * MILLISECOND)],
+        Strategy::Chaining => vec![
+            runner(repetition::Repetition::default(), 1.0, 0),
+            runner(chaining::Chaining::new(program), 5.0, 4 * MILLISECOND),
+        ],
         Strategy::Genetic => vec![runner(genetic::Genetic::default(), 1.0, 5 * MILLISECOND)],
         Strategy::Relaxation => {
             vec![runner(programming::Programming::relaxation(), 0.3, 60 * MILLISECOND)]
@@ -121,14 +122,14 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         .code()
         .map_or(0, |code| code.insts.len() as Work / 500);
     let options = search.context.options;
-    let dearest = if options.strategies.is_empty() { work_in(options.time) / 12 } else { Work::MAX };
-    // A proof is progress, but no sign that quick tactics still pay.
-    let (mut progress_at, mut covered_at) = (search.spent, search.spent);
+    let dearest =
+        if options.strategies.is_empty() { work_in(options.time) / 12 } else { Work::MAX };
+    // `stalled` is the work of the quick tactics since a run last closed a goal.
+    let (mut progress_at, mut stalled) = (search.spent, 0);
     while search.has_open_goals()
         && !search.exhausted()
         && search.spent - progress_at < patience >> if search.met_statics { 3 } else { 0 }
     {
-        let stalled = search.spent - covered_at;
         let state = (
             search.archive.serial,
             search.archive.corpus.len(),
@@ -152,23 +153,22 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         };
 
         let (spent, closed, proved) = (search.spent, search.closed, search.proofs.len());
-        let t0 = std::time::Instant::now(); //DBG
         runner.idle_at = (!runner.tactic.step(search)).then_some(state);
         search.spent += 300;
         search.note_return(index, search.spent - spent, search.closed - closed);
         let (work, gain) = ((search.spent - spent) as f64, (search.closed - closed) as f64);
-        { let mut s = STATS.lock().unwrap(); let e = s.entry(runner.name.clone()).or_default(); e[0] += work / 1e6; e[1] += t0.elapsed().as_secs_f64() * 1e3; e[2] += gain; if stalled > 10 * MILLISECOND { e[3] += gain } } //DBG
-        if std::env::var("TL").is_ok() && (gain > 0.0 || work > 1e6) { eprintln!("{:7.1} {} work {:.1} real {:?} gain {gain}", spent as f64 / 1e6, runner.name, work / 1e6, t0.elapsed()); } //DBG
         let fading = (-work / (20 * MILLISECOND) as f64).exp();
         runner.record = (runner.record.0 * fading + gain, runner.record.1 * fading + work);
         let bonus =
             1.0 + (runner.record.0 * MILLISECOND as f64 / (runner.record.1 + 1e5)).sqrt().min(3.0);
-        // Time spent waiting earns no credit.
+        // A long step that paid is no reason to wait, and time spent waiting earns no credit.
+        let work = if gain > 0.0 { work.min(2.0 * MILLISECOND as f64) } else { work };
         runner.clock = runner.clock.max(now.unwrap_or(0.0)) + work / (runner.share * bonus);
-        if gain > 0.0 {
-            progress_at = search.spent;
-            covered_at = if search.proofs.len() > proved { covered_at } else { search.spent };
+        progress_at = if gain > 0.0 { search.spent } else { progress_at };
+        if gain > 0.0 && search.proofs.len() == proved {
+            stalled = 0;
+        } else if runner.patience < LAST_RESORT {
+            stalled += search.spent - spent;
         }
     }
 }
-pub static STATS: std::sync::Mutex<std::collections::BTreeMap<String, [f64; 4]>> = std::sync::Mutex::new(std::collections::BTreeMap::new()); //DBG

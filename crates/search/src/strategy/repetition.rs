@@ -122,8 +122,12 @@ fn influences(
     let (mut uses, mut seen) = (vec![label], BTreeSet::from([label]));
     for _ in 0..DEPTH {
         let used: Vec<&Inst> = uses.drain(..).map(|label| &code.insts[label as usize]).collect();
-        let registers: Vec<Source> =
-            used.iter().filter(|inst| !matches!(inst, Inst::Call { .. } | Inst::Load { .. })).flat_map(|inst| code.operands(inst)).map(Operand::source).collect();
+        let registers: Vec<Source> = used
+            .iter()
+            .filter(|inst| !matches!(inst, Inst::Call { .. } | Inst::Load { .. }))
+            .flat_map(|inst| code.operands(inst))
+            .map(Operand::source)
+            .collect();
         let loaded = |stored: AccessId| {
             used.iter().any(|inst| matches!(inst, Inst::Load { access, .. } if *access == stored))
         };

@@ -96,7 +96,13 @@ impl Traced {
     }
 
     /// Solves in this process.
-    pub fn query(&mut self, search: &mut Search, prefix: usize, goals: &[Term], budget: u64) -> Answer {
+    pub fn query(
+        &mut self,
+        search: &mut Search,
+        prefix: usize,
+        goals: &[Term],
+        budget: u64,
+    ) -> Answer {
         let answer = self.path.solve(&self.trace.terms, prefix, goals, budget, search.rng.u64(..));
         search.spent += 3_000 + EVALUATION * self.path.work();
         answer
@@ -121,13 +127,15 @@ impl Traced {
         search: &mut Search,
         prefix: usize,
         goals: &[Term],
-        work: u32,
+        effort: smt::Effort,
     ) -> Answer {
         let Some(mut solver) = search.take_solver() else { return Answer::Unknown };
         let slice = self.slice(prefix, goals);
-        let answer = solver.check(&self.trace.terms, &slice, search.effort(work));
+        let asked = solver.statistics().queries;
+        let answer = solver.check(&self.trace.terms, &slice, effort);
+        let gave_up = answer == Answer::Unknown && solver.statistics().queries > asked;
         search.keep_solver(solver);
-        search.spent += if answer == Answer::Unknown { 600 * Work::from(work) } else { MILLISECOND };
+        search.spent += if gave_up { 600 * Work::from(effort.work) } else { MILLISECOND };
         self.try_model(search, &answer);
         answer
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Answer, Evaluator, Model, Term, Terms};
+use crate::{Answer, Binary, Evaluator, Model, Node, Term, Terms};
 use backend::Backend;
 pub use backend::Error;
 pub use integers::Integers;
@@ -32,12 +32,14 @@ pub struct Effort {
     pub work: u32,
     /// The process is killed after this long, whatever work is left.
     pub ceiling: Duration,
+    /// [`Solver::check`] does not attempt a larger circuit.
+    pub gates: u64,
 }
 
 impl Effort {
     /// With a ceiling that only a solver that hangs should meet.
     pub const fn work(work: u32) -> Self {
-        Self { work, ceiling: Duration::from_micros(5_000_000 + 10 * work as u64) }
+        Self { work, ceiling: Duration::from_micros(5_000_000 + 10 * work as u64), gates: u64::MAX }
     }
 
     /// The same work, given up after `time` at the latest.
@@ -52,8 +54,8 @@ pub struct Statistics {
     /// Those that went to a process.
     pub queries: u64,
     pub cached: u64,
-    /// The size of their text. Reading it is work that no solver counts.
-    pub bytes: u64,
+    /// Their size as circuits. Building those is work that no solver counts.
+    pub gates: u64,
     /// Queries that the clock or an interrupt ended, so that another run may answer them.
     pub stopped: u64,
     /// Queries on which a process died or broke the protocol.
@@ -156,6 +158,10 @@ impl<'a> Solver<'a> {
         effort: Effort,
         patience: Patience,
     ) -> Answer {
+        let gates = gates(terms, part);
+        if gates > effort.gates {
+            return Answer::Unknown;
+        }
         let mut writer = Writer::default();
         let commands = writer.assert(terms, part);
         let keys = writer.variables.iter().map(|&(key, _)| key);
@@ -171,7 +177,7 @@ impl<'a> Solver<'a> {
             self.statistics.cached += 1;
             return answer;
         }
-        self.statistics.bytes += commands.len() as u64;
+        self.statistics.gates += gates;
         let Some(answer) = self.ask(&commands, &writer, effort, patience) else {
             return Answer::Unknown;
         };
@@ -233,6 +239,24 @@ impl<'a> Solver<'a> {
         let ceiling = effort.ceiling.min(Duration::from_secs(u32::MAX.into()));
         Patience { deadline: Instant::now() + ceiling, interrupted: self.interrupted }
     }
+}
+
+/// Roughly how large a circuit the assertions make.
+fn gates(terms: &Terms, assertions: &[Term]) -> u64 {
+    use Binary::*;
+    let size = |term: Term| {
+        let squared = |operand: Term| 6 * u64::from(terms.width(operand)).pow(2);
+        match terms.node(term) {
+            Node::Binary(Mul | MulOverflows, a, b)
+                if terms.as_const(a).or(terms.as_const(b)).is_none() =>
+            {
+                squared(a)
+            }
+            Node::Binary(UDiv | URem | SDiv | SRem | FloatMul | FloatDiv, a, _) => squared(a),
+            _ => terms.width(term).into(),
+        }
+    };
+    terms.cone(assertions).into_iter().map(size).sum()
 }
 
 /// A solver may choose freely where a value is unspecified, and may be wrong.

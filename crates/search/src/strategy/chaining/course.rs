@@ -150,18 +150,21 @@ impl Place {
     pub fn counterpart(&self, other: &Rc<Course>) -> Option<Place> {
         let stack: Vec<Place> = self.stack().collect();
         let function = stack.last()?.call().function;
-        let root = other.history.calls.iter().find(|call| (call.depth, call.function) == (0, function));
+        let root =
+            other.history.calls.iter().find(|call| (call.depth, call.function) == (0, function));
         let mut found = other.at(*root?.steps.first()?);
         for (level, ours) in stack.iter().rev().enumerate() {
             if level > 0 {
-                found = found.inside().filter(|start| start.call().function == ours.call().function)?;
+                found =
+                    found.inside().filter(|start| start.call().function == ours.call().function)?;
             }
             let is_it = |course: &Course, step: u32| {
                 course.history.steps[step as usize].label == ours.record().label
             };
             let earlier = ours.call().steps.iter().take_while(|&&step| step < ours.step);
             let turn = earlier.filter(|&&step| is_it(&ours.course, step)).count();
-            found = other.at(*found.onwards().iter().filter(|&&step| is_it(other, step)).nth(turn)?);
+            found =
+                other.at(*found.onwards().iter().filter(|&&step| is_it(other, step)).nth(turn)?);
         }
         Some(found)
     }

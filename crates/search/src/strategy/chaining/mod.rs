@@ -49,14 +49,17 @@ impl<'a> Chaining<'a> {
 fn other_start(search: &mut Search, goal: Goal) -> Option<std::sync::Arc<Seed>> {
     (0..12).find_map(|_| {
         let known = search.archive.corpus.len();
-        let seed = search.archive.corpus[search.rng.usize(..known).max(search.rng.usize(..known))].clone();
-        (seed.failure.is_none() && search.misses_of(&seed).iter().any(|miss| miss.goal == goal)).then_some(seed)
+        let seed =
+            search.archive.corpus[search.rng.usize(..known).max(search.rng.usize(..known))].clone();
+        (seed.failure.is_none() && search.misses_of(&seed).iter().any(|miss| miss.goal == goal))
+            .then_some(seed)
     })
 }
 
 impl<'a> Tactic<'a> for Chaining<'a> {
     fn step(&mut self, search: &mut Search<'a>) -> bool {
-        let Some((goal, witness, tries)) = self.agenda.next_gate(search).filter(|next| next.2 < MOST_TRIES)
+        let Some((goal, witness, tries)) =
+            self.agenda.next_gate(search).filter(|next| next.2 < MOST_TRIES)
         else {
             return false;
         };
@@ -64,20 +67,18 @@ impl<'a> Tactic<'a> for Chaining<'a> {
         let other = (!is_sound || tries % 2 == 1).then(|| other_start(search, goal)).flatten();
         let seed = other.unwrap_or(witness.seed);
         let misses = search.misses_of(&seed);
-        let Some(miss) = search.rng.choice(misses.iter().rev().filter(|miss| miss.goal == goal).take(2).collect::<Vec<_>>()) else {
+        let Some(miss) = search.rng.choice(
+            misses.iter().rev().filter(|miss| miss.goal == goal).take(2).collect::<Vec<_>>(),
+        ) else {
             return true;
         };
-        let course = Course::new(search, Seed { input: seed.input.clone(), reads: seed.reads.clone(), ..*seed });
-        // One attempt should not hold up a search that the others would have finished sooner.
-        let modest = MILLISECOND + (search.lore.spent + search.spent) / 3;
-        let end = search.spent + modest.min(search.budget / 3).min(30 * MILLISECOND << search.rng.u8(..5));
-        let mut steering = Steering {
+        let course = Course::new(
             search,
-            atlas: &mut self.atlas,
-            goal,
-            end,
-            pending: Vec::new(),
-        };
+            Seed { input: seed.input.clone(), reads: seed.reads.clone(), ..*seed },
+        );
+        let end = search.spent + search.stride().min((30 * MILLISECOND) << search.rng.u8(..5));
+        let mut steering =
+            Steering { search, atlas: &mut self.atlas, goal, end, pending: Vec::new() };
         let turned = steering.turn(&course.place_of(miss), miss, 0, DEPTH);
         if let Some(end) = turned.filter(|end| end.course.end.is_some()) {
             end.course.traced(search).rescue(search, goal, 8);

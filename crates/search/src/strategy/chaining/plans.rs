@@ -109,7 +109,8 @@ impl<'a> Planner<'_, 'a> {
             Inst::Call { .. } => return,
             Inst::Load { .. } => {
                 // An address matters where it is computed, as in a table.
-                let computed = |maker: &Place| matches!(self.inst(maker.site()), Inst::Offset { .. });
+                let computed =
+                    |maker: &Place| matches!(self.inst(maker.site()), Inst::Offset { .. });
                 read[0] = read[0].filter(|_| makers[0].as_ref().is_some_and(computed));
                 read.push(self.atlas.memory(inst));
                 Some(1)
@@ -157,7 +158,8 @@ impl<'a> Planner<'_, 'a> {
     /// A store may be in the latest call of any function that has run, or in one that those call.
     fn replace_store(&mut self, link: usize, holder: Holder, maker: Option<&Place>) {
         let user = self.links[link].place.clone();
-        let stored = maker.and_then(|maker| Some((maker, self.atlas.memory(self.inst(maker.site()))?)));
+        let stored =
+            maker.and_then(|maker| Some((maker, self.atlas.memory(self.inst(maker.site()))?)));
         let mut functions = FxHashSet::default();
         let holder = match (holder, stored) {
             (Holder::Pointee(_), Some((_, written))) => written,
@@ -169,7 +171,8 @@ impl<'a> Planner<'_, 'a> {
         }
         let calls = user.course.history.calls.iter().rev().filter(|call| call.steps[0] < user.step);
         let starts = user.stack().take(1).chain(calls.map(|call| user.course.at(call.steps[0])));
-        let starts: Vec<Place> = starts.filter(|start| functions.insert(start.call().function)).collect();
+        let starts: Vec<Place> =
+            starts.filter(|start| functions.insert(start.call().function)).collect();
         self.atlas.unpaid += 20 * user.course.history.calls.len() as Work;
         let known = self.plans.len();
         for start in &starts {
@@ -189,13 +192,15 @@ impl<'a> Planner<'_, 'a> {
                     self.program.functions[callee].code().is_some() && !functions.contains(&callee)
                 });
                 let Some(callee) = callee else { continue };
-                self.plans.extend(self.atlas.writers(callee, holder).into_iter().map(|store| Plan {
-                    definition: (callee, store),
-                    promise: 0.5,
-                    start: user.course.at(start),
-                    labels: vec![call, store],
-                    replaced: maker.cloned(),
-                    link,
+                self.plans.extend(self.atlas.writers(callee, holder).into_iter().map(|store| {
+                    Plan {
+                        definition: (callee, store),
+                        promise: 0.5,
+                        start: user.course.at(start),
+                        labels: vec![call, store],
+                        replaced: maker.cloned(),
+                        link,
+                    }
                 }));
             }
         }
@@ -244,13 +249,25 @@ impl<'a> Planner<'_, 'a> {
             // `if (error) return error;` hands on a failure, of which the run has its own.
             let (function, label) = plan.definition;
             let before = self.atlas.code(function).insts[..label as usize].iter().rev();
-            let is_tested = before.take(6).any(|inst| matches!(*inst, Inst::Branch { left, .. } if left == value));
-            return if is_tested && matches!(self.inst(plan.definition), Inst::Return { .. }) { 0.2 } else { 1.0 };
+            let is_tested = before
+                .take(6)
+                .any(|inst| matches!(*inst, Inst::Branch { left, .. } if left == value));
+            return if is_tested && matches!(self.inst(plan.definition), Inst::Return { .. }) {
+                0.2
+            } else {
+                1.0
+            };
         };
         let vm::Comparison { relation, ty, left, right, holds } = self.miss.comparison;
         match (self.program.constants[id], ty, operand) {
-            _ if plan.replaced.as_ref().and_then(|place| self.passed(place.site())) == Some(value) => 0.0,
-            (Constant::Word(_, word), Scalar::Int(int), Some(side)) if self.miss.arm != Some(None) => {
+            _ if plan.replaced.as_ref().and_then(|place| self.passed(place.site()))
+                == Some(value) =>
+            {
+                0.0
+            }
+            (Constant::Word(_, word), Scalar::Int(int), Some(side))
+                if self.miss.arm != Some(None) =>
+            {
                 let mut operands = [left, right];
                 operands[side] = int.wrap(word);
                 if int.compare(relation, operands[0], operands[1]) == holds { 0.0 } else { 4.0 }

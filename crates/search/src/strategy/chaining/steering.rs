@@ -7,9 +7,9 @@ use ir::*;
 use smt::{Answer, Term};
 use vm::Fork;
 
+use super::Means;
 use super::course::{Course, Place, Way, Waypoint};
 use super::plans;
-use super::Means;
 use crate::archive::Seed;
 use crate::atlas::{Atlas, UNREACHABLE};
 use crate::feedback::Miss;
@@ -34,18 +34,20 @@ pub struct Steering<'s, 'a> {
 }
 
 impl Steering<'_, '_> {
-    fn at(&self, s: (FunctionId, Label)) -> String { format!("{}:{}", self.search.program.functions[s.0].name, self.atlas.code(s.0).locations[s.1 as usize].line) } //DBG
-    fn say(&self, d: u32, s: String) { if std::env::var("CH").is_ok() { eprintln!("{}{s}", "  ".repeat(6 - d as usize)); } } //DBG
     fn is_over(&mut self) -> bool {
         self.search.spent += std::mem::take(&mut self.atlas.unpaid);
-        self.search.spent >= self.end || !self.search.feedback.is_open(self.goal) || self.search.exhausted()
+        self.search.spent >= self.end
+            || !self.search.feedback.is_open(self.goal)
+            || self.search.exhausted()
     }
 
     /// Orders choices at random, those with more weight sooner.
     fn draw<T>(&mut self, choices: impl IntoIterator<Item = (f64, T)>) -> Vec<T> {
         let rng = &mut self.search.rng;
-        let mut drawn: Vec<(f64, T)> =
-            choices.into_iter().map(|(weight, choice)| (-rng.f64().ln() / weight, choice)).collect();
+        let mut drawn: Vec<(f64, T)> = choices
+            .into_iter()
+            .map(|(weight, choice)| (-rng.f64().ln() / weight, choice))
+            .collect();
         drawn.sort_by(|a, b| a.0.total_cmp(&b.0));
         drawn.into_iter().map(|drawn| drawn.1).collect()
     }
@@ -54,12 +56,10 @@ impl Steering<'_, '_> {
     /// best left as they are; `depth` limits how many definitions may wait on each other.
     pub fn turn(&mut self, place: &Place, miss: &Miss, settled: u32, depth: u32) -> Option<Place> {
         let way = place.way(miss);
-        self.say(depth, format!("turn {} {:?} {:?} runs {} ok {}", self.at(place.site()), miss.comparison.holds, (miss.comparison.left, miss.comparison.right), self.end.saturating_sub(self.search.spent) / 1000, place.course.end.is_none())); //DBG
         let trusted = self.search.rng.f64() < 2.0 * self.search.credit((way, Means::Solve));
         if trusted && let Some(turned) = self.solve(place, miss) {
             let is_sound = turned.course.is_as_sound_as(&place.course);
             self.search.learn((way, Means::Solve), is_sound);
-            self.say(depth, format!(" solved {is_sound}")); //DBG
             if is_sound {
                 return Some(turned);
             }
@@ -89,10 +89,13 @@ impl Steering<'_, '_> {
             *weight *= self.search.credit((way, *means)).powi(4);
         }
         for (means, plan) in self.draw(choices).into_iter().take(BREADTH) {
-            self.say(depth, format!(" by {} of {} input {is_input}", match means { Means::Define(s) => self.at(s), Means::Force => "force".into(), Means::Repeat(_) => "repeat".into(), _ => "solve".into() }, plans.len())); //DBG
             // A choice that has never worked may not use up what its rivals need.
             let is_proven = self.search.credit((way, means)) > 0.5;
-            let reserve = if is_proven || plans.len() == 1 { 0 } else { self.end.saturating_sub(self.search.spent) / 3 };
+            let reserve = if is_proven || plans.len() == 1 {
+                0
+            } else {
+                self.end.saturating_sub(self.search.spent) / 3
+            };
             self.end -= reserve;
             self.pending.push(way);
             let arrived = match (means, plan) {
@@ -106,18 +109,17 @@ impl Steering<'_, '_> {
                 _ => self.solve(place, miss),
             };
             self.pending.pop();
-            let turned = arrived.filter(|end| end.site() == place.site()).and_then(|end| {
-                match end.still_misses(miss) {
-                    _ if Rc::ptr_eq(&end.course, &place.course) => None,
-                    None => Some(end),
-                    Some(again) => {
-                        let settled = end.course.parting(&place.course).step + 1;
-                        self.turn(&end, &again, settled, depth / 2)
-                    }
+            let turned = arrived.filter(|end| end.site() == place.site()).and_then(|end| match end
+                .still_misses(miss)
+            {
+                _ if Rc::ptr_eq(&end.course, &place.course) => None,
+                None => Some(end),
+                Some(again) => {
+                    let settled = end.course.parting(&place.course).step + 1;
+                    self.turn(&end, &again, settled, depth / 2)
                 }
             });
             let turned = turned.filter(|end| end.course.is_as_sound_as(&place.course));
-            self.say(depth, format!(" => {}", turned.is_some())); //DBG
             self.end += reserve;
             if turned.is_some() || depth > 1 {
                 self.search.learn((way, means), turned.is_some());
@@ -133,7 +135,14 @@ impl Steering<'_, '_> {
         for (index, waypoint) in waypoints.iter().enumerate() {
             for (level, &label) in waypoint.labels.iter().enumerate() {
                 place = match level {
-                    0 => self.arrive(&place, waypoint.depth, label, waypoint.avoided, index > 0, depth)?,
+                    0 => self.arrive(
+                        &place,
+                        waypoint.depth,
+                        label,
+                        waypoint.avoided,
+                        index > 0,
+                        depth,
+                    )?,
                     _ => {
                         let start = place.inside()?;
                         self.arrive(&start, start.call().depth, label, None, false, depth)?
@@ -169,14 +178,15 @@ impl Steering<'_, '_> {
             let end = trail[1..].iter().position(|&step| Some(label_of(step)) == avoided);
             let trail = &trail[..end.map_or(trail.len(), |end| end + 2)];
             self.search.spent += 5 * trail.len() as u64;
-            if let Some(&step) = trail[usize::from(later)..].iter().find(|&&step| label_of(step) == label) {
+            if let Some(&step) =
+                trail[usize::from(later)..].iter().find(|&&step| label_of(step) == label)
+            {
                 return Some(course.at(step));
             } else if label as usize >= self.atlas.code(own.call().function).insts.len() {
                 // A pointer led to another function this time.
                 return None;
             }
             let turns = self.turns_towards(&from, &own, trail, label, avoided);
-            self.say(depth, format!("arrive {} turns {}", self.at((own.call().function, label)), turns.len())); //DBG
             let settled = from.step + 1;
             from = self.draw(turns).into_iter().take(BREADTH).find_map(|(place, miss)| {
                 (!self.is_over()).then_some(())?;
@@ -214,18 +224,28 @@ impl Steering<'_, '_> {
             let place = course.at(pair[0]);
             for miss in place.misses() {
                 let target = match (code.insts[place.record().label as usize], miss.arm) {
-                    (Inst::Branch { targets, .. }, _) => targets[usize::from(!miss.comparison.holds)],
-                    (Inst::Switch { table, .. }, Some(arm)) => {
-                        arm.map_or(code.tables[table].default, |arm| code.tables[table].arms[arm].target)
+                    (Inst::Branch { targets, .. }, _) => {
+                        targets[usize::from(!miss.comparison.holds)]
                     }
+                    (Inst::Switch { table, .. }, Some(arm)) => arm
+                        .map_or(code.tables[table].default, |arm| {
+                            code.tables[table].arms[arm].target
+                        }),
                     _ => continue,
                 };
                 let left = distances[target as usize];
                 if left < distance(pair[1]) {
                     let is_final = distance(pair[1]) == UNREACHABLE;
                     // Leaving a loop sooner seldom helps a run that leaves it anyway.
-                    let comes_anyway = trail[index + 1..].iter().take(400).any(|&step| label_of(step) == target);
-                    let weight = if is_final { 4.0 } else if comes_anyway { 0.2 } else { 1.0 } / f64::from(1 + left).powi(2);
+                    let comes_anyway =
+                        trail[index + 1..].iter().take(400).any(|&step| label_of(step) == target);
+                    let weight = if is_final {
+                        4.0
+                    } else if comes_anyway {
+                        0.2
+                    } else {
+                        1.0
+                    } / f64::from(1 + left).powi(2);
                     let weight = weight * self.search.credit((place.way(miss), Means::Any));
                     turns.push((weight, (place.clone(), Some(*miss))));
                 }
@@ -238,9 +258,14 @@ impl Steering<'_, '_> {
             });
         if halted_on_its_way {
             turns.push((8.0, (end, None)));
-            let recent = course.misses.iter().rev().take(6).map(|miss| (course.place_of(miss), *miss));
+            let recent =
+                course.misses.iter().rev().take(6).map(|miss| (course.place_of(miss), *miss));
             let recent = recent.filter(|(place, _)| place.step > from.step);
-            turns.extend((1..).zip(recent).map(|(age, (place, miss))| (4.0 / f64::from(age), (place, Some(miss)))));
+            turns.extend(
+                (1..)
+                    .zip(recent)
+                    .map(|(age, (place, miss))| (4.0 / f64::from(age), (place, Some(miss)))),
+            );
         }
         turns
     }
@@ -251,10 +276,12 @@ impl Steering<'_, '_> {
         // What stubs answered on the old path may be an error that the new one does not need.
         let kept = turned.misses().first().filter(|_| self.search.rng.bool());
         let kept = kept.map_or(usize::MAX, |miss| miss.at.reads as usize);
-        let is_result =
-            |slot: SlotId| matches!(shape.regions[shape.slots[slot].region].origin, Origin::StubResult(_));
+        let is_result = |slot: SlotId| {
+            matches!(shape.regions[shape.slots[slot].region].origin, Origin::StubResult(_))
+        };
         let reads = seed.reads.iter().enumerate();
-        let reads = reads.filter(|(at, read)| !read.latent && (*at < kept || !is_result(read.slot)));
+        let reads =
+            reads.filter(|(at, read)| !read.latent && (*at < kept || !is_result(read.slot)));
         let input = reads.map(|(_, read)| (read.slot, read.value)).collect();
         let steps = turned.course.history.steps.len() as i64 + 2_000;
         let parent = Seed { input, steps, ..Seed::default() };
@@ -265,12 +292,17 @@ impl Steering<'_, '_> {
 
     fn run_solution(&mut self, place: &Place, prefix: usize, goals: &[Term]) -> Option<Rc<Course>> {
         let mut traced = place.course.traced(self.search);
-        let Answer::Sat(model) = traced.query(self.search, prefix, goals, QUICK) else { return None };
+        let Answer::Sat(model) = traced.query(self.search, prefix, goals, QUICK) else {
+            return None;
+        };
         let mut changes = traced.trace.changes(self.search.machine.shape(), &model);
         // A size that is only just enough stops the run at the next step.
         if let ([(slot, value @ 1..=256)], [miss]) = (&mut changes[..], place.misses())
             && !matches!(miss.comparison.relation, Relation::Eq | Relation::Ne)
-            && matches!(self.search.machine.shape().slots[*slot].scalar(), Scalar::Int(Int { bits: 16.., .. }))
+            && matches!(
+                self.search.machine.shape().slots[*slot].scalar(),
+                Scalar::Int(Int { bits: 16.., .. })
+            )
             && traced.trace.start.get(slot.0).is_some_and(|old| old < *value as u128)
             && self.search.rng.bool()
         {
@@ -299,9 +331,12 @@ impl Steering<'_, '_> {
         let (prefix, turn) = traced.turn(self.search.program, miss)?;
         let before = traced.trace.constraints[..prefix].iter().rev();
         let nearby = before.filter(|constraint| constraint.at.function == miss.at.function);
-        let goals: Vec<Term> = nearby.take(12).map(|constraint| constraint.holds).chain([turn]).collect();
+        let goals: Vec<Term> =
+            nearby.take(12).map(|constraint| constraint.holds).chain([turn]).collect();
         drop(traced);
-        let course = [&goals[..], &[turn]].into_iter().find_map(|goals| self.run_solution(place, 0, goals))?;
+        let course = [&goals[..], &[turn]]
+            .into_iter()
+            .find_map(|goals| self.run_solution(place, 0, goals))?;
         place.counterpart(&course).or_else(|| {
             let parting = course.parting(&place.course);
             let way = place.way_from(&place.course.at(parting.step.min(place.step)));
@@ -314,7 +349,8 @@ impl Steering<'_, '_> {
         let mut traced = end.course.traced(self.search);
         let last = traced.trace.constraints.len().checked_sub(1)?;
         let guard = traced.trace.constraints[last];
-        (matches!(guard.fork, Fork::Guard(_)) && guard.at.fuel == end.record().fuel).then_some(())?;
+        (matches!(guard.fork, Fork::Guard(_)) && guard.at.fuel == end.record().fuel)
+            .then_some(())?;
         let turn = traced.negation(last);
         drop(traced);
         end.counterpart(&self.run_solution(end, last, &[turn])?)
