@@ -29,6 +29,24 @@ pub struct Table {
     rules: OnceCell<Rules>,
 }
 
+impl Table {
+    fn new(name: &str, columns: Vec<Column>) -> Self {
+        Self { name: name.into(), columns, rules: OnceCell::new() }
+    }
+}
+
+/// A screen input of a scenario, or a parameter of a query.
+#[derive(Clone)]
+pub struct Input {
+    /// Without the sign of its placeholder.
+    pub name: String,
+    pub ty: sql::Type,
+    /// The column whose values it should look like.
+    pub(crate) like: Option<Place>,
+    /// Whether the user gave the type, so that a proof may rest on its limits.
+    pub(crate) is_declared: bool,
+}
+
 /// Their expressions read the row as source 0.
 #[derive(Default)]
 pub struct Rules {
@@ -45,8 +63,11 @@ pub struct Rules {
 
 pub struct Unique {
     pub name: String,
-    /// Its place among the table's keys in the schema.
+    /// Its place among the table's keys in the schema. Those past them are not the schema's own, but
+    /// enough to meet a constraint that is not understood, so no proof rests on them.
     pub index: usize,
+    /// The columns from one of which to the other two rows must also overlap, in order to clash.
+    pub period: Option<[usize; 2]>,
     pub keys: Vec<Typed>,
     pub filter: Vec<Expr>,
     pub nulls_distinct: bool,
@@ -76,19 +97,35 @@ impl Unique {
 }
 
 impl<'a> Catalog<'a> {
-    /// `inputs` are the values that conditions name as `:name`.
-    pub fn new(schema: &'a Schema, inputs: &[sql::Column]) -> Self {
-        let table = |name: String, columns: &[sql::Column]| Table {
-            name,
-            columns: columns.iter().map(|column| Column::new(column, schema.dialect)).collect(),
-            rules: OnceCell::new(),
+    pub fn new(schema: &'a Schema) -> Self {
+        let table = |each: &sql::Table| {
+            let columns = each.columns.iter().map(|column| Column::new(column, schema.dialect));
+            Table::new(&each.name.name, columns.collect())
         };
-        let mut tables: Vec<_> =
-            schema.tables.iter().map(|each| table(each.name.name.clone(), &each.columns)).collect();
-        tables.push(table("input".into(), inputs));
+        let mut tables: Vec<_> = schema.tables.iter().map(table).collect();
+        tables.push(Table::new("input", Vec::new()));
         // Whole hours, so that runs close in time give the same rows.
         let now = i128::from(chrono::Utc::now().timestamp()) / 3600 * 3600;
         Self { schema, dialect: schema.dialect, inputs: tables.len() - 1, tables, now }
+    }
+
+    /// Sets the values that conditions name by placeholders.
+    pub(crate) fn set_inputs(&mut self, inputs: &[Input]) {
+        let column = |input: &Input| {
+            let mut column =
+                Column::new(&sql::Column::new(&input.name, input.ty.clone()), self.dialect);
+            column.enforced &= input.is_declared;
+            if let Some((table, like)) = input.like {
+                column.named_after = Some(self.tables[table].name.clone());
+                column.source.name = self.tables[table].columns[like].name.to_string();
+                column
+                    .source
+                    .declared
+                    .clone_from(&self.tables[table].columns[like].source.declared);
+            }
+            column
+        };
+        self.tables[self.inputs].columns = inputs.iter().map(column).collect();
     }
 
     pub(crate) fn column(&self, (table, column): Place) -> &Column {
@@ -169,7 +206,7 @@ impl<'a> Catalog<'a> {
             };
             let reads = keys.iter().map(|key| &key.expr).chain(&filter).flat_map(Expr::reads);
             let spelt = key.parts.iter().map(|part| match part {
-                KeyPart::Column(column) => columns[*column].name.clone(),
+                KeyPart::Column(column) => columns[*column].name.to_string(),
                 KeyPart::Expr(expr) => expr.to_string(),
             });
             let kind = if key.primary { "PRIMARY KEY" } else { "UNIQUE" };
@@ -181,7 +218,35 @@ impl<'a> Catalog<'a> {
                 columns,
                 keys,
                 filter,
+                period: None,
                 nulls_distinct: !key.nulls_equal,
+            });
+        }
+        let exclusions = source.unread.iter().filter(|unread| !unread.met_if_distinct.is_empty());
+        for (place, unread) in exclusions.enumerate() {
+            let apart = &unread.met_if_apart[..];
+            let period = <[usize; 2]>::try_from(apart)
+                .ok()
+                .filter(|ends| ends.iter().all(|&end| !columns[end].ty.is_text()));
+            // The ranges that we give a column lie apart if they differ.
+            let mut equal: BTreeSet<_> = unread
+                .met_if_distinct
+                .iter()
+                .chain(apart.iter().filter(|_| apart.len() == 1))
+                .copied()
+                .collect();
+            equal.retain(|column| !period.is_some_and(|ends| ends.contains(column)));
+            let key = |&column: &usize| {
+                Expr::Column { source: INPUTS, column }.typed(columns[column].ty.clone())
+            };
+            rules.uniques.push(Unique {
+                name: format!("{} {}", source.name, unread.name),
+                index: source.keys.len() + place,
+                keys: equal.iter().map(key).collect(),
+                columns: equal.into_iter().chain(period.into_iter().flatten()).collect(),
+                period,
+                filter: Vec::new(),
+                nulls_distinct: true,
             });
         }
         rules.references =
@@ -200,7 +265,7 @@ impl<'a> Catalog<'a> {
         };
         let pairs: Vec<_> = key.columns.iter().zip(&key.parent_columns).map(pair).collect();
         let names: Vec<_> =
-            key.columns.iter().map(|&column| self.column((table, column)).name.as_str()).collect();
+            key.columns.iter().map(|&column| &*self.column((table, column)).name).collect();
         let (child, parent) =
             (&self.schema.tables[table].name, &self.schema.tables[key.parent].name);
         // SQLite lets the two sides differ in type, and converts between them.
@@ -226,36 +291,42 @@ impl<'a> Catalog<'a> {
         )
     }
 
-    /// Makes an input's values look like those of a table's column of the same name.
-    pub(crate) fn name_input_after(&mut self, input: usize, table: usize, column: usize) {
-        let name = self.tables[table].name.clone();
-        let source = self.schema.tables[table].columns[column].name.clone();
-        let input = &mut self.tables[self.inputs].columns[input];
-        (input.named_after, input.source.name) = (Some(name), source);
-    }
-
     /// Some values of a column that takes only texts of a special form.
     pub(crate) fn special_values(&self, place: Place, count: usize) -> Vec<Datum> {
-        match &self.column(place).limits {
+        let column = self.column(place);
+        let examples = column.examples().take(count);
+        match &column.limits {
             Limits::Labels(labels) => labels.iter().map(Datum::text).collect(),
-            Limits::Special(_) => self.column(place).examples().take(count).collect(),
+            Limits::Special | Limits::Elements(_) | Limits::Length(1.., _) => examples.collect(),
             _ => Vec::new(),
         }
     }
 
-    /// The type that a cast names, and the length that it cuts a text to.
-    pub(crate) fn cast_target(&self, data_type: &DataType) -> Option<(Type, Option<u32>)> {
-        let spelt = data_type.to_string();
-        let same = |column: &&Column| column.source.declared.eq_ignore_ascii_case(&spelt);
-        let ty = match crate::column::type_named(&spelt, self.dialect) {
-            Some(ty) => ty,
-            None => {
-                self.tables.iter().flat_map(|table| &table.columns).find(same)?.source.ty.clone()
-            }
+    /// A column of the type that a cast names.
+    pub(crate) fn cast_target(&self, data_type: &DataType) -> Option<Column> {
+        Some(Column::new(
+            &sql::Column::new("", self.type_named(&data_type.to_string())?),
+            self.dialect,
+        ))
+    }
+
+    /// A built-in type, or one that a column has.
+    fn type_named(&self, spelt: &str) -> Option<sql::Type> {
+        if let Some(element) = spelt.strip_suffix("[]") {
+            return Some(sql::Type::Array(Box::new(self.type_named(element)?)));
+        }
+        let bare = |name: &str| {
+            name.rsplit('.').next().unwrap_or_default().replace('"', "").to_lowercase()
         };
-        let column = Column::new(&sql::Column::new("", ty), self.dialect);
-        let length = if let Limits::Length(length) = column.limits { length } else { None };
-        Some((column.ty, length))
+        crate::column::type_named(spelt, self.dialect).or_else(|| {
+            let mut columns = self.schema.tables.iter().flat_map(|table| &table.columns);
+            columns.find_map(|column| match (column.declared.strip_suffix("[]"), &column.ty) {
+                (Some(name), sql::Type::Array(element)) => {
+                    (bare(name) == bare(spelt)).then(|| (**element).clone())
+                }
+                (_, ty) => (bare(&column.declared) == bare(spelt)).then(|| ty.clone()),
+            })
+        })
     }
 
     /// The value of an expression of type `ty`.
@@ -266,16 +337,8 @@ impl<'a> Catalog<'a> {
     /// Reads a value of type `ty` as an engine shows it.
     pub(crate) fn shown(&self, text: &str, ty: &Type) -> Option<Value> {
         let declared = match ty {
-            Type::Bool if self.dialect == Dialect::Postgres => sql::Type::Bool,
-            _ if ty.is_whole() => sql::Type::BIGINT,
-            Type::Decimal(_) => {
-                sql::Type::Decimal { precision: None, scale: None, unsigned: false }
-            }
-            Type::Float => sql::Type::Float { single: false },
-            Type::Date => sql::Type::Date,
-            Type::Time => sql::Type::Time,
-            Type::Timestamp => sql::Type::Timestamp { zoned: false, digits: 6 },
-            _ => sql::Type::TEXT,
+            Type::Bool if self.dialect != Dialect::Postgres => sql::Type::BIGINT,
+            _ => ty.declared(),
         };
         Value::parse(text, &declared)
     }

@@ -1,9 +1,11 @@
 //! What values a column can hold, and their conversion to and from those of the schema.
 
+use std::rc::Rc;
+
 use sql::{Dialect, Plausible, Value};
 
 use crate::datum::{Collation, DAY, Datum};
-use crate::function::spell;
+use crate::function::{array, json, spell};
 use crate::plan::Type;
 
 /// Numbers without a declared limit are solved within this, where a float is still exact.
@@ -14,7 +16,7 @@ const YEARS: (i128, i128) = (-354_285 * DAY, 2_932_897 * DAY - 1);
 const EXAMPLES: u64 = 64;
 
 pub struct Column {
-    pub name: String,
+    pub name: Rc<str>,
     pub ty: Type,
     pub nullable: bool,
     pub generated: bool,
@@ -28,7 +30,6 @@ pub struct Column {
     pub named_after: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
 pub enum Limits {
     /// From `low` to `high` of the `parts` of one; any fraction if that is `None`.
     Numbers {
@@ -36,10 +37,13 @@ pub enum Limits {
         high: i128,
         parts: Option<i128>,
     },
-    Length(Option<u32>),
+    /// The least and the most characters or bytes.
+    Length(u32, Option<u32>),
     Labels(Vec<String>),
+    /// An array, each of whose elements fits this.
+    Elements(Box<Column>),
     /// Texts of a special form, such as a UUID.
-    Special(sql::Type),
+    Special,
 }
 
 impl Column {
@@ -83,7 +87,15 @@ impl Column {
             Declared::Float { .. } => {
                 (Type::Float, Limits::Numbers { low: -LARGE, high: LARGE, parts: None })
             }
-            Declared::Text { length, .. } => (Type::Text(collation), Limits::Length(*length)),
+            Declared::Text { length, .. } => (Type::Text(collation), Limits::Length(0, *length)),
+            Declared::Bytes { length, padded } => {
+                (Type::Bytes, Limits::Length(length.filter(|_| *padded).unwrap_or(0), *length))
+            }
+            Declared::Json if dialect == Dialect::Postgres => (Type::Json, Limits::Special),
+            Declared::Array(element) => {
+                let element = Self::new(&sql::Column::new("", (**element).clone()), dialect);
+                (Type::Array(Box::new(element.ty.clone())), Limits::Elements(Box::new(element)))
+            }
             Declared::Date => (Type::Date, whole(YEARS.0, YEARS.1)),
             Declared::Time => (Type::Time, whole(0, DAY - 1)),
             Declared::Timestamp { zoned: true, .. } if dialect == Dialect::Mysql => {
@@ -97,14 +109,14 @@ impl Column {
             Declared::Other { name, .. } if name == "interval" => {
                 (Type::Seconds, whole(-LARGE, LARGE))
             }
-            other => (Type::Text(Collation::Opaque), Limits::Special(other.clone())),
+            _ => (Type::Text(Collation::Opaque), Limits::Special),
         };
         Self { enforced: !sqlite, ..Self::of(source, ty, limits) }
     }
 
     fn of(source: &sql::Column, ty: Type, limits: Limits) -> Self {
         Self {
-            name: source.name.clone(),
+            name: source.name.as_str().into(),
             ty,
             nullable: source.nullable,
             generated: source.generated.is_some(),
@@ -145,24 +157,44 @@ impl Column {
                     && (self.ty != Type::Date || numerator % DAY == 0);
                 on_grid && (low..=high).contains(&numerator) && (numerator > 0 || !self.counted)
             }
-            (Limits::Length(most), Datum::Text(text)) => {
+            (&Limits::Length(least, most), Datum::Text(text)) => {
                 let fits =
-                    most.is_none_or(|most| text.chars().count() <= most as usize) || !self.enforced;
-                fits && !text.contains('\0')
+                    (least..=most.unwrap_or(u32::MAX)).contains(&(text.chars().count() as u32));
+                let storable = if self.ty == Type::Bytes {
+                    datum.as_bytes().is_some()
+                } else {
+                    !text.contains('\0')
+                };
+                storable && (fits || !self.enforced)
+            }
+            (Limits::Elements(column), Datum::Text(text)) => {
+                array::read(text).is_some_and(|all| {
+                    let fits = |each: &String| {
+                        Datum::read(each, &column.ty).is_some_and(|each| column.admits(&each))
+                    };
+                    **text == array::write(&all) && all.iter().flatten().all(fits)
+                }) || self.examples().any(|example| example == *datum)
             }
             (Limits::Labels(labels), Datum::Text(text)) => labels
                 .iter()
                 .any(|label| self.ty.collation().is_some_and(|by| by.order(label, text).is_eq())),
-            (Limits::Special(ty), Datum::Text(text)) => match ty {
+            (Limits::Special, Datum::Text(text)) => match &self.source.ty {
                 sql::Type::Uuid => {
                     text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-                        && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit())
+                        && text.bytes().all(|b| b"0123456789abcdef-".contains(&b))
                 }
-                sql::Type::Json => serde_json::from_str::<serde_json::Value>(text).is_ok(),
+                sql::Type::Json if self.ty == Type::Json => {
+                    Datum::read(text, &self.ty).as_ref() == Some(datum)
+                }
+                sql::Type::Json => json::read(text).is_some(),
                 sql::Type::Set(labels) => {
-                    text.split(',').all(|part| labels.iter().any(|label| label == part))
+                    // MySQL stores the members in the order of the type.
+                    let mut labels = labels.iter();
+                    text.is_empty() || text.split(',').all(|part| labels.any(|label| label == part))
                 }
-                sql::Type::Array(_) if &**text == "{}" => true,
+                sql::Type::Bits { length } => {
+                    text.len() == *length as usize && text.bytes().all(|b| b"01".contains(&b))
+                }
                 sql::Type::Other { name, .. }
                     if name == "inet" && text.parse::<std::net::IpAddr>().is_ok() =>
                 {
@@ -180,6 +212,7 @@ impl Column {
             Value::Opaque(text) if self.ty == Type::Seconds => {
                 crate::bind::seconds(text).unwrap_or(Datum::whole(3600))
             }
+            Value::Opaque(text) => Datum::read(text, &self.ty).unwrap_or_else(|| Datum::text(text)),
             _ => Datum::of(value).unwrap_or(Datum::Null),
         }
     }
@@ -200,6 +233,7 @@ pub fn type_named(spelt: &str, dialect: Dialect) -> Option<sql::Type> {
         "signed" => sql::Type::BIGINT,
         "unsigned" => sql::Type::unsigned(64),
         "char" if dialect == Dialect::Mysql => sql::Type::TEXT,
+        "binary" if dialect == Dialect::Mysql => Type::Bytes.declared(),
         _ => sql::Column::of_type("", spelt, dialect).ok()?.ty,
     };
     let is_known =

@@ -7,6 +7,9 @@ use std::rc::Rc;
 use chrono::{DateTime, NaiveDateTime, NaiveTime, Timelike};
 use sql::Value;
 
+use crate::function::{array, json};
+use crate::plan::Type;
+
 pub const DAY: i128 = 86_400;
 const NANOS: i128 = 1_000_000_000;
 
@@ -40,6 +43,16 @@ impl Datum {
 
     pub fn text(text: impl AsRef<str>) -> Datum {
         Datum::Text(text.as_ref().into())
+    }
+
+    /// Bytes are held as a text with one character for each, so that they are measured, cut and
+    /// ordered as texts are.
+    pub fn bytes(bytes: &[u8]) -> Datum {
+        Datum::text(bytes.iter().copied().map(char::from).collect::<String>())
+    }
+
+    pub fn as_bytes(&self) -> Option<Vec<u8>> {
+        self.as_text()?.chars().map(|character| u8::try_from(character).ok()).collect()
     }
 
     pub fn as_text(&self) -> Option<&str> {
@@ -126,6 +139,23 @@ impl Datum {
         text.parse().ok().map(Datum::time)
     }
 
+    /// Reads a literal as PostgreSQL does for a type.
+    pub fn read(text: &str, ty: &Type) -> Option<Datum> {
+        let bare = text.trim();
+        match ty {
+            Type::Bool | Type::Bytes => Datum::of(&Value::parse(text, &ty.declared())?),
+            Type::Date => {
+                Some(Datum::whole(Datum::parse_moment(bare)?.as_whole()?.div_euclid(DAY) * DAY))
+            }
+            Type::Timestamp => Datum::parse_moment(bare),
+            Type::Time => Datum::parse_time(bare),
+            Type::Json => Some(Datum::text(json::read(text)?.to_string())),
+            Type::Array(_) => Some(Datum::text(array::write(&array::read(text)?))),
+            _ if ty.is_numeric() => Datum::decimal(bare),
+            _ => ty.is_text().then(|| Datum::text(text)),
+        }
+    }
+
     /// `None` for a number that is out of our range.
     pub fn of(value: &Value) -> Option<Datum> {
         Some(match value {
@@ -137,7 +167,7 @@ impl Datum {
             }
             Value::Float(number) => Datum::decimal(&format!("{number:.9}"))?,
             Value::Text(text) | Value::Opaque(text) => Datum::text(text),
-            Value::Bytes(_) => Datum::text(format!("\\x{value}")),
+            Value::Bytes(bytes) => Datum::bytes(bytes),
             Value::Date(date) => Datum::moment((*date).into()),
             Value::Time(time) => Datum::time(*time),
             Value::Timestamp(moment) => Datum::moment(*moment),

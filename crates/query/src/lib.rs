@@ -25,8 +25,12 @@ mod symbolic;
 mod text;
 mod workshop;
 
-pub use catalog::Catalog;
+pub use bind::conjuncts;
+pub use catalog::{Catalog, Input};
 pub use find::Failure;
+pub use function::pattern::{Pattern, Syntax};
 pub use row::RowRules;
 pub use text::Fault;
-pub use workshop::{File, Heading, JSON_SIGNATURE, Outcome, Workshop, json};
+pub use workshop::{
+    File, Heading, JSON_SIGNATURE, Outcome, Run, Source, Workshop, json, json_value,
+};

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use crate::catalog::{Catalog, Reference, Unique};
 use crate::datum::Datum;
-use crate::meaning::{Concrete, Domain, Machine, Tables};
+use crate::meaning::{Concrete, Domain, Index, Machine, Tables};
 use crate::plan::{Comparison, Expr, INPUTS, Query};
 
 /// A table and one of its columns.
@@ -118,9 +118,10 @@ impl<'a> Scope<'a> {
         columns.extend(rules.checks.iter().flat_map(|check| check.1.reads()).map(|read| read.1));
         // A key can be made unique afterwards only through a column that has values to spare.
         for unique in &rules.uniques {
-            if unique
-                .key_columns()
-                .all(|column| columns.contains(&column) || fields[column].has_few_values())
+            if unique.period.is_some()
+                || unique
+                    .key_columns()
+                    .all(|column| columns.contains(&column) || fields[column].has_few_values())
             {
                 columns.extend(&unique.columns);
             }
@@ -152,7 +153,7 @@ impl<'a> Scope<'a> {
                 &tables[table].columns[pair.child],
                 &tables[reference.parent].columns[pair.parent],
             );
-            self.has((table, pair.child)) && child.limits != parent.limits
+            self.has((table, pair.child)) && child.source.ty != parent.source.ty
         });
         let (mut seen, mut pending) = (BTreeSet::new(), vec![reference.parent]);
         while let Some(next) = pending.pop() {
@@ -249,15 +250,27 @@ impl<'a> Scope<'a> {
         table: usize,
     ) -> Vec<(&'a str, D::Bool)> {
         let (rows, mut all) = (machine.domain.table(table), Vec::new());
+        // The rows that the schema inserts come first, and the engine has accepted them.
+        let known = self.catalog.rules(table).rows.len().min(rows.len());
+        if known == rows.len() {
+            return all;
+        }
         for (name, check) in &self.catalog.rules(table).checks {
-            all.extend(rows.iter().map(|row| (name.as_str(), machine.passes(row, check))));
+            all.extend(rows[known..].iter().map(|row| (name.as_str(), machine.passes(row, check))));
         }
         for unique in self.uniques(table) {
             let entries: Vec<_> = rows.iter().map(|row| machine.entry(row, unique)).collect();
             let mut any = D::FALSE;
-            for (index, entry) in entries.iter().enumerate() {
-                for earlier in &entries[..index] {
-                    let clash = machine.clash(unique, earlier, entry);
+            let alike =
+                Index::new(entries.len(), |row| machine.key_of(&entries[row].1, &unique.keys));
+            for (index, entry) in
+                entries.iter().enumerate().skip(known).filter(|entry| entry.1.0 != D::FALSE)
+            {
+                for earlier in alike
+                    .rows(|| machine.key_of(&entry.1, &unique.keys))
+                    .take_while(|&row| row < index)
+                {
+                    let clash = machine.clash(unique, &entries[earlier], entry);
                     any = machine.domain.or(any, clash);
                 }
             }
@@ -265,11 +278,16 @@ impl<'a> Scope<'a> {
         }
         for reference in self.references(table) {
             let parents = machine.domain.table(reference.parent);
-            for row in &rows {
-                let (refers, has) = (
-                    machine.refers(reference, row),
-                    machine.has_parent(reference, &row.1, &parents),
-                );
+            let pairs = || reference.pairs.iter();
+            let index = Index::new(parents.len(), |row| {
+                machine.key(pairs().map(|pair| (&parents[row].1[pair.parent], pair.collation)))
+            });
+            for row in &rows[known..] {
+                let likely = index
+                    .rows(|| machine.key(pairs().map(|pair| (&row.1[pair.child], pair.collation))));
+                let refers = machine.refers(reference, row);
+                let has =
+                    machine.has_parent(reference, &row.1, likely.map(|parent| &parents[parent]));
                 all.push((&reference.name, machine.domain.or(machine.domain.not(refers), has)));
             }
         }

@@ -1,24 +1,22 @@
 //! The specification file: a schema, screen inputs, and scenarios.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use sql::{Column, Dialect, Name, Schema, Type};
 use toml::Spanned;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Input};
 use crate::text::{self, Fault, Strings};
 
 pub struct Spec {
     /// The path, as errors name it.
     pub file: String,
+    pub schema_file: PathBuf,
     pub schema: Schema,
-    /// Each has the input's name, without a colon.
-    pub inputs: Vec<Column>,
-    /// For each input, the table and column whose type it takes.
-    origins: Vec<Option<(usize, usize)>>,
+    pub inputs: Vec<Input>,
     pub scenarios: Vec<Scenario>,
 }
 
@@ -192,23 +190,19 @@ impl Spec {
         let typed = |(name, ty): (&String, &Text)| {
             input(&schema, name, ty.get_ref()).map_err(|cause| source.error(ty, cause))
         };
-        let (inputs, origins) = written.inputs.iter().map(typed).collect::<Result<_>>()?;
+        let inputs = written.inputs.iter().map(typed).collect::<Result<_>>()?;
         let mut names = BTreeSet::new();
         let scenarios = written
             .scenario
             .into_iter()
             .map(|each| source.scenario(each, &mut names))
             .collect::<Result<_>>()?;
-        Ok(Self { file, schema, inputs, origins, scenarios })
+        Ok(Self { file, schema_file: schema_path, schema, inputs, scenarios })
     }
 
     pub(crate) fn catalog(&self) -> Catalog<'_> {
-        let mut catalog = Catalog::new(&self.schema, &self.inputs);
-        for (input, origin) in self.origins.iter().enumerate() {
-            origin
-                .iter()
-                .for_each(|&(table, column)| catalog.name_input_after(input, table, column));
-        }
+        let mut catalog = Catalog::new(&self.schema);
+        catalog.set_inputs(&self.inputs);
         catalog
     }
 
@@ -225,12 +219,14 @@ impl Spec {
 }
 
 /// An input of a named type, or like the column `table.column`.
-fn input(
-    schema: &Schema,
-    name: &str,
-    ty: &str,
-) -> Result<(Column, Option<(usize, usize)>), String> {
+fn input(schema: &Schema, name: &str, ty: &str) -> Result<Input, String> {
     let (dialect, name) = (schema.dialect, name.trim_start_matches(':'));
+    let input = |column: &Column, like| Input {
+        name: name.into(),
+        ty: column.ty.clone(),
+        like,
+        is_declared: true,
+    };
     let Ok(sqlparser::ast::Expr::CompoundIdentifier(path)) =
         text::expression(dialect, ty, Strings::Read)
     else {
@@ -243,7 +239,7 @@ fn input(
             || sql::Plausible::new("", &column, 0).capacity() > 0;
         let is_word = dialect != Dialect::Sqlite || like.is_some() || crate::column::is_type(ty);
         return if is_known && is_word {
-            Ok((plain(name, &column), None))
+            Ok(input(&column, None))
         } else {
             Err(format!("`{ty}` is neither a type nor table.column"))
         };
@@ -252,9 +248,5 @@ fn input(
     let table = Name::of(dialect, &table.to_vec().into());
     let id = schema.table_named(&table).ok_or_else(|| format!("there is no table {table}"))?;
     let column = schema.column(id, column).ok_or_else(|| format!("there is no column {ty}"))?;
-    Ok((plain(name, &schema.tables[id].columns[column]), Some((id, column))))
-}
-
-fn plain(name: &str, like: &Column) -> Column {
-    Column { declared: like.declared.clone(), ..Column::new(name, like.ty.clone()) }
+    Ok(input(&schema.tables[id].columns[column], Some((id, column))))
 }

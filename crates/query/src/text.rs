@@ -4,15 +4,15 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use sql::Dialect;
+pub use sql::syntax::Strings;
+use sql::syntax::{self, parse, tokens};
 use sqlparser::ast::{
     Expr, Ident, Query, Select, SetExpr, Value, ValueWithSpan, Visit, Visitor,
     visit_expressions_mut,
 };
-use sqlparser::parser::{Parser, ParserError, ParserOptions};
-use sqlparser::tokenizer::{Span, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::Span;
 
-/// Longer chains of operators than this would overflow the stack of what walks them.
-pub const MOST_TOKENS: usize = 20_000;
+use crate::catalog::Input;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -31,14 +31,11 @@ impl Fault {
     pub(crate) fn unsupported(span: Span, what: &str) -> Self {
         Self { unsupported: true, ..Self::at(span, format!("{what} is not supported")) }
     }
+}
 
-    /// sqlparser gives a place only as part of its message.
-    pub(crate) fn of_parser(error: &ParserError, otherwise: usize) -> Self {
-        let message = error.to_string();
-        let message = message.trim_start_matches("sql parser error: ");
-        let (cause, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
-        let line = place.split(',').next().and_then(|line| line.parse().ok());
-        Self { line: line.unwrap_or(otherwise), cause: cause.to_owned(), unsupported: false }
+impl From<syntax::Fault> for Fault {
+    fn from(syntax::Fault { line, cause }: syntax::Fault) -> Self {
+        Self { line, cause, unsupported: false }
     }
 }
 
@@ -50,42 +47,21 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// What becomes of the escapes in strings.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strings {
-    /// They are read, so that the tree holds values.
-    Read,
-    /// They are kept, so that the tree prints as SQL that means the same.
-    Kept,
-}
-
-pub fn tokens(dialect: Dialect, text: &str, strings: Strings) -> Result<Vec<TokenWithSpan>, Fault> {
-    let mut tokenizer =
-        Tokenizer::new(dialect.grammar(), text).with_unescape(strings == Strings::Read);
-    tokenizer.tokenize_with_location().map_err(|error| Fault::of_parser(&error.into(), 1))
-}
-
-/// Reads all of `tokens` by `rule`.
-pub fn parse<T>(
-    dialect: Dialect,
-    tokens: Vec<TokenWithSpan>,
-    strings: Strings,
-    rule: impl FnOnce(&mut Parser) -> Result<T, ParserError>,
-) -> Result<T, Fault> {
-    let words = || tokens.iter().filter(|token| !matches!(token.token, Token::Whitespace(_)));
-    let end = words().next_back().map_or(Span::empty(), |token| token.span);
-    if words().count() > MOST_TOKENS {
-        return Err(Fault::at(end, format!("the SQL has more than {MOST_TOKENS} words and signs")));
-    }
-    let options = ParserOptions::new().with_unescape(strings == Strings::Read);
-    let mut parser =
-        Parser::new(dialect.grammar()).with_options(options).with_tokens_with_locations(tokens);
-    let whole = rule(&mut parser).and_then(|tree| parser.expect_token(&Token::EOF).map(|_| tree));
-    whole.map_err(|error| Fault::of_parser(&error, end.start.line.max(1) as usize))
-}
-
 pub fn expression(dialect: Dialect, text: &str, strings: Strings) -> Result<Expr, Fault> {
-    parse(dialect, tokens(dialect, text, strings)?, strings, |parser| parser.parse_expr())
+    Ok(parse(dialect, &tokens(dialect, text, strings)?, strings, |parser| parser.parse_expr())?)
+}
+
+pub fn query(dialect: Dialect, text: &str) -> Result<Query, Fault> {
+    let tokens = tokens(dialect, text, Strings::Kept)?;
+    Ok(*parse(dialect, &tokens, Strings::Kept, |parser| parser.parse_query())?)
+}
+
+/// The name or number of a placeholder, without its sign.
+pub fn placeholder(expr: &Expr) -> Option<&str> {
+    let Expr::Value(ValueWithSpan { value: Value::Placeholder(name), .. }) = expr else {
+        return None;
+    };
+    name.get(1..)
 }
 
 /// Visits the expressions in `tree` that are outside its subqueries, and then gives those.
@@ -137,23 +113,33 @@ pub fn columns(expr: &Expr) -> Vec<Vec<Ident>> {
     all
 }
 
-/// An expression that was read with [`Strings::Kept`], with a literal in place of each input.
+/// SQL that was read with [`Strings::Kept`], with a literal in place of each input.
 pub fn with_inputs(
     dialect: Dialect,
-    mut tree: Expr,
-    inputs: &[sql::Column],
+    mut tree: impl sqlparser::ast::VisitMut + ToString,
+    inputs: &[Input],
     values: &[sql::Value],
 ) -> String {
     let _ = visit_expressions_mut(&mut tree, |expr| {
-        if let Expr::Value(ValueWithSpan { value: Value::Placeholder(name), .. }) = expr
-            && let Some((input, value)) =
-                inputs.iter().zip(values).find(|pair| name.get(1..) == Some(&pair.0.name))
+        if let Some(name) = placeholder(expr)
+            && let Some((input, value)) = inputs.iter().zip(values).find(|pair| name == pair.0.name)
         {
             *expr = Expr::Identifier(Ident::new(typed_literal(dialect, value, &input.ty)));
         }
         ControlFlow::<()>::Continue(())
     });
     tree.to_string()
+}
+
+/// The same of a query's text.
+pub fn query_with_inputs(
+    dialect: Dialect,
+    text: &str,
+    inputs: &[Input],
+    values: &[sql::Value],
+) -> String {
+    let tree = (!inputs.is_empty()).then(|| query(dialect, text).ok()).flatten();
+    tree.map_or_else(|| text.to_owned(), |tree| with_inputs(dialect, tree, inputs, values))
 }
 
 fn typed_literal(dialect: Dialect, value: &sql::Value, ty: &sql::Type) -> String {
@@ -168,6 +154,9 @@ fn typed_literal(dialect: Dialect, value: &sql::Value, ty: &sql::Type) -> String
         (_, Type::Timestamp { zoned, .. }) => {
             Some(if *zoned { "TIMESTAMPTZ" } else { "TIMESTAMP" })
         }
+        (_, Type::Bytes { .. }) => Some("BYTEA"),
+        (_, Type::Json) => Some("JSONB"),
+        (_, Type::Other { name, .. }) if name == "interval" => Some("INTERVAL"),
         (_, Type::Decimal { .. }) => Some("NUMERIC"),
         (_, Type::Float { .. }) => Some("FLOAT"),
         (_, Type::Int { max, .. }) => {

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use report::Status;
 use serde::Serialize;
+use serde_json::Value as Json;
 use smt::Solver;
-use sql::{DataSet, Engine};
+use sql::{DataSet, Dialect, Engine, Value};
 
 use crate::bind::{Binder, Goal};
 use crate::catalog::Catalog;
 use crate::find::{Failure, Fresh, Search};
-use crate::meaning::Tables;
+
 use crate::scope::Scope;
 use crate::text::{self, Fault, Strings};
 
@@ -42,6 +43,26 @@ pub struct Heading {
     /// The engine that checked the rows, if any did.
     pub engine: Option<String>,
     pub notes: Vec<String>,
+    pub casewright: &'static str,
+    pub run: Run,
+    pub sources: Vec<Source>,
+}
+
+/// What it takes to repeat a run.
+#[derive(Serialize)]
+pub struct Run {
+    pub seed: u64,
+    /// Those that bear on the result.
+    pub flags: Vec<String>,
+    /// The name and version of each other program that took part.
+    pub tools: Vec<String>,
+}
+
+/// A file that was read, or a database whose schema was.
+#[derive(Serialize)]
+pub struct Source {
+    pub source: String,
+    pub sha256: String,
 }
 
 /// What became of one obligation.
@@ -85,6 +106,36 @@ pub fn json(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("its keys are strings") + "\n"
 }
 
+/// `body`, after the format and the signature.
+pub(crate) fn signed_json(body: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Signed<B> {
+        format: u32,
+        generator: &'static str,
+        #[serde(flatten)]
+        body: B,
+    }
+    json(&Signed { format: report::FORMAT, generator: "casewright", body })
+}
+
+/// Dates are ISO 8601. SQLite compares them as text, so there they are spelt as in its rows.
+pub fn json_value(dialect: Dialect, value: &Value) -> Json {
+    let text = value.to_string();
+    match value {
+        Value::Null => Json::Null,
+        Value::Bool(truth) => Json::Bool(*truth),
+        // A decimal with more digits than a double keeps stays text.
+        Value::Decimal(_) if text.len() > 16 => Json::String(text),
+        Value::Int(_) | Value::Decimal(_) | Value::Float(_) => {
+            text.parse().map_or(Json::String(text), Json::Number)
+        }
+        Value::Timestamp(_) if dialect != Dialect::Sqlite => {
+            Json::String(text.replacen(' ', "T", 1))
+        }
+        _ => Json::String(text),
+    }
+}
+
 /// The first value of each query's first row: `None` if there is no row.
 pub(crate) type Answers = Vec<Option<Option<String>>>;
 
@@ -98,29 +149,40 @@ impl<'a, 'i> Workshop<'a, 'i> {
         Self { solver, engine, most_rows, seed, notes: BTreeSet::new() }
     }
 
-    pub fn heading(&self, dialect: sql::Dialect) -> Heading {
+    pub fn heading(
+        &mut self,
+        dialect: Dialect,
+        flags: Vec<String>,
+        sources: Vec<Source>,
+    ) -> Heading {
         let engine = self.engine.as_ref().map(|engine| engine.product().to_owned());
         let notes = self.notes.iter().cloned().collect();
         Heading {
             format: report::FORMAT,
             generator: "casewright",
             dialect: dialect.to_string(),
+            casewright: env!("CARGO_PKG_VERSION"),
+            run: Run {
+                seed: self.seed,
+                flags,
+                tools: [self.solver.version()].into_iter().chain(engine.clone()).collect(),
+            },
+            sources,
             engine,
             notes,
         }
     }
 
-    pub(crate) fn find(
-        &mut self,
-        scope: &Scope,
-        goal: &Goal,
-        fresh: &mut Fresh,
+    /// With `smallest`, it shows that no fewer rows will do. Each `retry` gives other rows.
+    pub(crate) fn search<'s>(
+        &'s mut self,
+        scope: &'s Scope,
+        fresh: &'s mut Fresh,
         smallest: bool,
         retry: u64,
-    ) -> Result<Tables, Failure> {
+    ) -> Search<'s, 'i> {
         let seed = self.seed.wrapping_mul(2).wrapping_add(retry);
         Search { solver: self.solver, scope, fresh, most_rows: self.most_rows, smallest, seed }
-            .find(goal)
     }
 
     /// What the engine answers with `data` loaded; `None` if no engine can tell.

@@ -10,6 +10,7 @@ mod plausible;
 pub mod read;
 mod schema;
 pub mod script;
+pub mod syntax;
 mod types;
 mod value;
 
@@ -19,5 +20,5 @@ pub use engine::{Address, Engine};
 pub use plausible::Plausible;
 pub use schema::*;
 pub use types::{Collation, Type};
-pub use value::Value;
+pub use value::{Value, unhex};
 pub use {chrono, rust_decimal::Decimal, sqlparser};

@@ -130,7 +130,7 @@ pub struct Trigger {
     pub mentions: Vec<(TableId, ColumnId)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Unread {
     pub name: String,
     pub why: String,
@@ -138,6 +138,9 @@ pub struct Unread {
     pub columns: Vec<ColumnId>,
     /// It is a constraint between rows, which holds if no two rows agree on all of these.
     pub met_if_distinct: Vec<ColumnId>,
+    /// It also holds for rows that agree on those, if their periods from one of these columns to
+    /// the other lie apart; or, with one column, if their ranges in it do.
+    pub met_if_apart: Vec<ColumnId>,
 }
 
 #[derive(Clone, Debug)]

@@ -112,7 +112,7 @@ fn timestamp(text: &str, zoned: bool) -> Option<NaiveDateTime> {
     Some(NaiveDateTime::new(date.parse().ok()?, time.parse().ok()?))
 }
 
-fn unhex(digits: &str) -> Option<Vec<u8>> {
+pub fn unhex(digits: &str) -> Option<Vec<u8>> {
     let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
     (0..digits.len()).step_by(2).map(byte).collect()
 }

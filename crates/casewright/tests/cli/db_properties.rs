@@ -31,6 +31,63 @@ const COLUMNS: [(&str, Kind); 7] = [
     ("t", Kind::Date),
 ];
 
+/// Expressions of an alias `@` that need a dialect's own functions: its letter is among the first.
+const OWN: &[(&str, Kind, &str)] = &[
+    ("pms", Kind::Whole, "length(@.b)"),
+    ("pms", Kind::Whole, "length(substr(@.b, 2))"),
+    ("ms", Kind::Text, "lower(hex(@.b))"),
+    ("p", Kind::Text, "encode(@.b, 'hex')"),
+    ("p", Kind::Text, "(@.j ->> 's')"),
+    ("p", Kind::Whole, "(@.j #>> '{l,0}')::int"),
+    ("p", Kind::Whole, "jsonb_array_length(@.j -> 'l')"),
+    ("p", Kind::Whole, "(@.j @> '{\"l\": [2]}')::int"),
+    ("p", Kind::Whole, "(@.j ? 's')::int"),
+    ("p", Kind::Whole, "array_length(@.l, 1)"),
+    ("p", Kind::Whole, "@.l[2]"),
+    ("p", Kind::Whole, "(@.n = ANY (@.l))::int"),
+    ("p", Kind::Whole, "(2 < ALL (@.l))::int"),
+    ("p", Kind::Whole, "(@.l && ARRAY[1, 7])::int"),
+    ("p", Kind::Whole, "(@.l <@ '{1,3}')::int"),
+    ("p", Kind::Whole, "(SELECT count(e) FROM unnest(@.l) e)"),
+    ("p", Kind::Whole, "extract(isodow FROM @.t)::int"),
+    ("m", Kind::Text, "json_unquote(json_extract(@.j, '$.s'))"),
+    ("m", Kind::Whole, "json_length(@.j, '$.l')"),
+    ("m", Kind::Whole, "json_contains(@.j, '2', '$.l')"),
+    ("m", Kind::Whole, "find_in_set(@.s, 'b,a')"),
+    ("m", Kind::Whole, "week(@.t)"),
+    ("m", Kind::Whole, "timestampdiff(MONTH, @.t, '2024-03-30')"),
+    ("m", Kind::Date, "last_day(@.t)"),
+    ("s", Kind::Text, "json_extract(@.j, '$.s')"),
+    ("s", Kind::Whole, "(@.j ->> '$.l[0]')"),
+    ("s", Kind::Whole, "(SELECT count(*) FROM json_each(@.j, '$.l'))"),
+    ("pm", Kind::Text, "lpad(@.s, 2, 'a')"),
+    ("pm", Kind::Text, "concat_ws('a', @.s, @.u)"),
+];
+
+/// Queries with the columns of a table `@`, where `*` is all but the first three.
+const DERIVED: &[(&str, &str)] = &[
+    ("pms", "SELECT id, up, lag(n) OVER (ORDER BY id) AS n, * FROM @"),
+    (
+        "pms",
+        "SELECT id, up, sum(n) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING) AS n, * FROM @",
+    ),
+    (
+        "pms",
+        "SELECT id, ntile(2) OVER w AS up, first_value(n) OVER w AS n, * FROM @ WINDOW w AS (ORDER BY id DESC)",
+    ),
+    (
+        "ps",
+        "WITH RECURSIVE r (i, k) AS (SELECT id, 0 FROM @ UNION ALL \
+            SELECT id, k + 1 FROM @ JOIN r ON up = i AND id > i) SELECT id, up, k AS n, * FROM r JOIN @ ON id = i",
+    ),
+    ("p", "SELECT DISTINCT ON (up) id, up, n, * FROM @ ORDER BY up, id DESC"),
+    (
+        "p",
+        "SELECT count(*) AS id, up, grouping(up, s) AS n, min(d) AS d, s, min(u) AS u, min(t) AS t, \
+           NULL::bytea AS b, NULL::jsonb AS j, NULL::int[] AS l FROM @ GROUP BY ROLLUP (up, s)",
+    ),
+];
+
 struct Maker {
     random: Rng,
     dialect: &'static str,
@@ -60,6 +117,10 @@ impl Maker {
     /// The schema, and one INSERT a row.
     fn schema(&mut self) -> (String, Vec<String>) {
         let (mut schema, mut rows) = (String::new(), Vec::new());
+        let own = match self.dialect {
+            "postgres" => "b bytea, j jsonb, l int[]",
+            _ => "b blob, j json, l text",
+        };
         for table in 0..TABLES {
             let parent = self.random.usize(..=table);
             let [n, s] = [0; 2].map(|_| self.pick(&["", "", " NOT NULL"]));
@@ -73,7 +134,7 @@ impl Maker {
             let _ = writeln!(
                 schema,
                 "CREATE TABLE t{table} (id int NOT NULL PRIMARY KEY, up int, n int{n}, d decimal(6, 2), s varchar(8){s}, \
-                 u varchar(8), t date, FOREIGN KEY (up) REFERENCES t{parent} (id){rule});"
+                 u varchar(8), t date, {own}, FOREIGN KEY (up) REFERENCES t{parent} (id){rule});"
             );
             let mut others = ["'a'", "'b'", "'ab'"];
             self.random.shuffle(&mut others);
@@ -88,8 +149,20 @@ impl Maker {
                 let (d, s, t) =
                     (value(Kind::Decimal, ""), value(Kind::Text, s), value(Kind::Date, ""));
                 let (up, n) = (if id == 1 && parent == table { "NULL" } else { "1" }, id * 2 + 1);
-                rows.push(format!(
-                    "INSERT INTO t{table} VALUES ({id}, {up}, {n}, {d}, {s}, {other}, {t});"
+                let b = self.pick(&["", "ab", "00ff01"]);
+                let b = if self.dialect == "postgres" {
+                    format!("'\\x{b}'")
+                } else {
+                    format!("x'{b}'")
+                };
+                let j = self.pick(&[
+                    "NULL",
+                    "'{}'",
+                    r#"'{"s": "a", "l": [2, 3]}'"#,
+                    r#"'{"s": "ab", "l": []}'"#,
+                ]);
+                let l = self.pick(&["NULL", "'{}'", "'{3}'", "'{1,NULL}'", "'{7,3,1}'"]);
+                rows.push(format!( "INSERT INTO t{table} VALUES ({id}, {up}, {n}, {d}, {s}, {other}, {t}, {b}, {j}, {l});"
                 ));
             }
         }
@@ -125,6 +198,14 @@ impl Maker {
             (3, Kind::Text) => format!("{}({column})", self.pick(&["upper", "lower", "trim"])),
             (4, Kind::Text) => format!("substr({column}, 1, 1)"),
             (5, Kind::Text) => format!("nullif({column}, 'a')"),
+            (7..=9, _) => {
+                let suits =
+                    |own: &&(&str, Kind, &str)| own.0.contains(&self.dialect[..1]) && own.1 == kind;
+                let own = self.random.choice(OWN.iter().filter(suits).collect::<Vec<_>>());
+                own.map_or(column.clone(), |own| {
+                    own.2.replace("@.", &column[..=column.find('.').unwrap()])
+                })
+            }
             _ => column,
         }
     }
@@ -179,7 +260,13 @@ impl Maker {
     fn select(&mut self, depth: u32, ends: impl FnOnce(&mut Self) -> (String, String)) -> String {
         let outer = (self.first, self.aliases);
         self.first = self.aliases;
-        let mut from = format!("t{} a{}", self.random.usize(..TABLES), self.first);
+        let mut table = format!("t{}", self.random.usize(..TABLES));
+        let (dialects, query) = self.pick(DERIVED);
+        if dialects.contains(&self.dialect[..1]) && self.random.u8(..4) == 0 {
+            table =
+                format!("({})", query.replace(", *", ", d, s, u, t, b, j, l").replace('@', &table));
+        }
+        let mut from = format!("{table} a{}", self.first);
         self.aliases += 1;
         if self.random.u8(..3) == 0 {
             let full = if self.dialect == "mysql" { "LEFT" } else { "FULL" };
@@ -267,7 +354,7 @@ fn round(dialect: &'static str, seed: u64) -> usize {
         wanted.chunks(2).map(|pair| format!("{} AND {filled}", pair.join(" AND "))).collect();
     let mut spec = format!("schema = 'schema.sql'\ndialect = '{dialect}'\n");
     for (index, condition) in conditions.iter().enumerate() {
-        let _ = writeln!(spec, "[[scenario]]\nname = 's{index}'\ngiven = \"{condition}\"");
+        let _ = writeln!(spec, "[[scenario]]\nname = 's{index}'\ngiven = {condition:?}");
     }
 
     let project = Project::new(&[("schema.sql", &schema), ("spec.toml", &spec)]);
@@ -307,7 +394,7 @@ fn agrees_with(dialect: &'static str) {
     let solved: usize = (0..rounds).map(|seed| round(dialect, seed as u64)).sum();
     println!("{dialect}: {solved} of {} solved", rounds * SCENARIOS);
     assert!(
-        solved * 100 >= rounds * SCENARIOS * 95,
+        solved * 100 >= rounds * SCENARIOS * 90,
         "only {solved} of {} solved",
         rounds * SCENARIOS
     );

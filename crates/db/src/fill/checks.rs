@@ -1,10 +1,10 @@
 //! The checks of each table, taken apart so that a failing row shows which columns to change.
 
 use fastrand::Rng;
-use query::{Catalog, RowRules};
+use query::{Catalog, RowRules, conjuncts};
 use sql::{Check, ColumnId, Generated, Row, Schema, Table, TableId, Value};
 
-use super::hints::{Hint, Reader, conjuncts};
+use super::hints::{Hint, Reader};
 use super::source::{Limits, Source, fits, of_ordinal, ordinal, resized, stride};
 
 /// The schema, followed by *probes*: copies of a table that keep one condition or compute one
@@ -58,14 +58,6 @@ impl Dissected {
             for check in &table.checks {
                 for expr in conjuncts(&check.expr) {
                     reader.narrow(expr, &mut limits);
-                    // `query` measures bytes by their spelling, so the limits alone see to their length.
-                    if let [column] = table.columns_in(original.dialect, expr)[..]
-                        && matches!(table.columns[column].ty, sql::Type::Bytes { .. })
-                        && (limits[column].shortest > 0 || limits[column].longest.is_some())
-                        && matches!(reader.hints(expr)[..], [(_, Hint::Length(_)), ..])
-                    {
-                        continue;
-                    }
                     let part = Check { name: check.name.clone(), expr: expr.clone() };
                     let suggest = |(column, hint): (ColumnId, Hint)| {
                         let computed =
@@ -153,7 +145,11 @@ impl<'a> Move<'a> {
                 self.computer.as_ref()?.generate(&mut copy);
                 copy.swap_remove(column)
             }
-            Hint::Pattern(pattern) => Value::parse(&pattern.instance(rng), &source.ty)?,
+            Hint::Pattern(pattern) => {
+                // Mostly long enough to differ from the others, sometimes as short as can be.
+                let slack = if rng.u8(..4) == 0 { rng.u32(..3) } else { 8 };
+                Value::parse(&pattern.instance(slack, rng), &source.ty)?
+            }
             Hint::Length(length) => {
                 resized(source.any(rng), length.saturating_add_signed(side.into()) as usize)
             }

@@ -3,14 +3,16 @@
 
 use std::ops::ControlFlow;
 
+use query::{Pattern, Syntax, conjuncts};
 use sql::sqlparser::ast::{
     BinaryOperator as Op, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget,
     visit_expressions,
 };
 use sql::{ColumnId, Dialect, KeyPart, Table, Type, Value};
 
-use super::pattern::Pattern;
 use super::source::{Limits, of_ordinal, ordinal};
+
+const LIKE: Syntax = Syntax::Like { escape: Some('\\') };
 
 #[derive(Clone)]
 pub enum Hint {
@@ -23,15 +25,6 @@ pub enum Hint {
     Length(u32),
     /// JSON of this kind: `array`, `string`, `number`.
     Json(String),
-}
-
-/// The conditions that `expr` joins by `AND`. It is false exactly if one of them is.
-pub fn conjuncts(expr: &Expr) -> Vec<&Expr> {
-    match expr {
-        Expr::Nested(inner) => conjuncts(inner),
-        Expr::BinaryOp { left, op: Op::And, right } => [conjuncts(left), conjuncts(right)].concat(),
-        _ => vec![expr],
-    }
 }
 
 fn bare(expr: &Expr) -> &Expr {
@@ -96,16 +89,18 @@ fn membership(expr: &Expr) -> Option<(&Expr, &[Expr], bool)> {
 fn matching(expr: &Expr) -> Option<(&Expr, Pattern)> {
     Some(match expr {
         Expr::Like { expr, pattern, .. } | Expr::ILike { expr, pattern, .. } => {
-            (expr, Pattern::like(&text(pattern)?)?)
+            (expr, Pattern::new(LIKE, &text(pattern)?)?)
         }
-        Expr::SimilarTo { expr, pattern, .. } => (expr, Pattern::similar(&text(pattern)?)?),
-        Expr::RLike { expr, pattern, .. } => (expr, Pattern::regex(&text(pattern)?)?),
+        Expr::SimilarTo { expr, pattern, .. } => {
+            (expr, Pattern::new(Syntax::Similar, &text(pattern)?)?)
+        }
+        Expr::RLike { expr, pattern, .. } => (expr, Pattern::new(Syntax::Regex, &text(pattern)?)?),
         Expr::BinaryOp { left, op, right } => match op {
             Op::PGRegexMatch | Op::PGRegexIMatch | Op::Regexp => {
-                (left, Pattern::regex(&text(right)?)?)
+                (left, Pattern::new(Syntax::Regex, &text(right)?)?)
             }
-            Op::PGLikeMatch | Op::PGILikeMatch => (left, Pattern::like(&text(right)?)?),
-            Op::Glob => (left, Pattern::glob(&text(right)?)?),
+            Op::PGLikeMatch | Op::PGILikeMatch => (left, Pattern::new(LIKE, &text(right)?)?),
+            Op::Glob => (left, Pattern::new(Syntax::Glob, &text(right)?)?),
             _ => return None,
         },
         Expr::Function(function) => {
@@ -115,16 +110,21 @@ fn matching(expr: &Expr) -> Option<(&Expr, Pattern)> {
             let (name, subject) = call(expr)?;
             match &*name {
                 "regexp_like" => {}
-                "date" | "julianday" => return Some((subject, Pattern::regex(DATE)?)),
-                "time" => return Some((subject, Pattern::regex(TIME)?)),
-                "datetime" => return Some((subject, Pattern::regex(&format!("{DATE} {TIME}"))?)),
+                "date" | "julianday" => return Some((subject, Pattern::new(Syntax::Regex, DATE)?)),
+                "time" => return Some((subject, Pattern::new(Syntax::Regex, TIME)?)),
+                "datetime" => {
+                    return Some((
+                        subject,
+                        Pattern::new(Syntax::Regex, &format!("{DATE} {TIME}"))?,
+                    ));
+                }
                 _ => return None,
             }
             let FunctionArguments::List(list) = &function.args else { return None };
             let FunctionArg::Unnamed(FunctionArgExpr::Expr(pattern)) = list.args.get(1)? else {
                 return None;
             };
-            (subject, Pattern::regex(&text(pattern)?)?)
+            (subject, Pattern::new(Syntax::Regex, &text(pattern)?)?)
         }
         _ => return None,
     })

@@ -6,7 +6,7 @@ mod hints;
 mod layout;
 mod maker;
 mod parents;
-mod pattern;
+
 mod plan;
 mod source;
 
@@ -116,7 +116,7 @@ impl Job<'_> {
 pub fn fill(request: &Request, out: &mut dyn Write) -> Result<Filled> {
     let &Request { schema, rows, seed, database } = request;
     let dissected = Dissected::new(schema);
-    let catalog = Catalog::new(&dissected.schema, &[]);
+    let catalog = Catalog::new(&dissected.schema);
     let job = Job {
         schema,
         rows,

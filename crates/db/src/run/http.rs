@@ -66,7 +66,7 @@ impl App {
             path.extend([mark, &form].into_iter().filter(|_| !form.is_empty()));
         } else if when.json {
             let member = |(name, value): &(&str, &Value)| {
-                ((*name).to_owned(), query::solve::json_value(dialect, value))
+                ((*name).to_owned(), query::json_value(dialect, value))
             };
             let object = serde_json::Value::Object(inputs.iter().map(member).collect());
             body = Some(("application/json", object.to_string()));

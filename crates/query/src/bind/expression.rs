@@ -1,29 +1,22 @@
-//! Operators, literals and predicates.
+//! Literals, operators and casts.
 
 use sql::Dialect;
 use sqlparser::ast::{self, BinaryOperator as Operator, Expr as Sql, UnaryOperator, Value};
 
 use super::coerce::literal;
-use super::{Binder, Bound, operands, unsupported};
+use super::{Binder, Bound, unsupported};
+use crate::column::Limits;
 use crate::datum::{Collation, Datum};
-use crate::function::{Function, Syntax};
-use crate::plan::{Expr, From, Query, Rounding, Type, Typed};
-
-fn negate_if(negated: bool, expr: Expr) -> Expr {
-    if negated { expr.negated() } else { expr }
-}
-
-/// The elements of `ARRAY[...]`, under any brackets and casts.
-fn elements(array: &Sql) -> Option<&[Sql]> {
-    match array {
-        Sql::Nested(inner) | Sql::Cast { expr: inner, .. } => elements(inner),
-        Sql::Array(array) => Some(&array.elem),
-        _ => None,
-    }
-}
+use crate::function::Function;
+use crate::plan::{Arithmetic, Expr, Rounding, Type, Typed};
 
 impl Binder<'_> {
     pub(super) fn condition(&mut self, sql: &Sql) -> Bound<Expr> {
+        // sqlparser lets XOR bind too tightly, so it is understood only where that cannot matter.
+        if let Sql::BinaryOp { left, op: Operator::Xor, right } = sql {
+            let (a, b) = self.bounded(|own| Ok((own.condition(left)?, own.condition(right)?)))?;
+            return Ok(a.negated().equals(b.negated()).negated());
+        }
         let value = self.expr(sql)?;
         Ok(match self.dialect {
             Dialect::Postgres => self.cast(value, &Type::Bool).expr,
@@ -36,7 +29,24 @@ impl Binder<'_> {
     }
 
     pub(super) fn expr(&mut self, sql: &Sql) -> Bound {
+        let value = self.bounded(|own| own.unbounded(sql))?;
+        let only_joins = matches!(
+            sql,
+            Sql::Nested(_)
+                | Sql::Exists { .. }
+                | Sql::BinaryOp { op: Operator::And | Operator::Or, .. }
+        );
+        if !only_joins {
+            value.expr.visit(&mut |_| self.steps += 1);
+        }
+        Ok(value)
+    }
+
+    fn unbounded(&mut self, sql: &Sql) -> Bound {
         Ok(match sql {
+            Sql::Nested(inner) if matches!(**inner, Sql::BinaryOp { op: Operator::Xor, .. }) => {
+                self.condition(inner)?.typed(Type::Bool)
+            }
             Sql::Identifier(word) => self.column(std::slice::from_ref(word))?,
             Sql::CompoundIdentifier(path) => self.column(path)?,
             Sql::Nested(inner) | Sql::Prefixed { value: inner, .. } => self.expr(inner)?,
@@ -50,11 +60,40 @@ impl Binder<'_> {
                 let value = self.expr(expr)?;
                 self.cast_as(value, data_type)
             }
+            Sql::Convert { expr, charset: Some(set), .. }
+                if set.to_string().to_lowercase().starts_with("utf8") =>
+            {
+                let value = self.expr(expr)?;
+                self.cast(value, &self.text_type())
+            }
+            Sql::AtTimeZone { timestamp, time_zone } => {
+                let (moment, zone) = (self.expr(timestamp)?, self.expr(time_zone)?);
+                match literal(&zone).map(str::to_lowercase).as_deref() {
+                    Some("utc" | "gmt" | "etc/utc") => self.cast(moment, &Type::Timestamp),
+                    _ => unsupported(&"a time zone other than UTC"),
+                }
+            }
+            Sql::Array(array) => {
+                let elements = self.all(&array.elem)?;
+                self.array(elements)
+            }
+            Sql::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain)?,
+            Sql::BinaryOp { left, op, right } if super::json::is_operator(op) => {
+                let (a, b) = (self.expr(left)?, self.expr(right)?);
+                self.document_operator(op, a, b)
+            }
             Sql::Collate { expr, collation } => {
                 let value = self.expr(expr)?;
                 let collation = Collation::named(&collation.to_string(), self.dialect);
                 // The other operand's collation would win over the usual one, unlike in SQL.
                 let yields = collation == Collation::usual(self.dialect);
+                let yields = yields && self.dialect != Dialect::Postgres;
+                // Under SQLite's usual collation texts are equal as under this one, which does not yield.
+                let collation = if yields && self.dialect == Dialect::Sqlite {
+                    Collation::Locale
+                } else {
+                    collation
+                };
                 self.cast(value, &Type::Text(collation)).approximate_if(yields)
             }
             Sql::UnaryOp { op: UnaryOperator::Plus, expr } => self.expr(expr)?,
@@ -71,12 +110,28 @@ impl Binder<'_> {
             Sql::BinaryOp { left, op, right } if is_computed(op) => {
                 let (a, b) = (self.expr(left)?, self.expr(right)?);
                 match op {
-                    Operator::StringConcat if self.dialect == Dialect::Mysql => {
-                        unsupported(&"|| in MySQL")
-                    }
                     Operator::StringConcat => self.concat(vec![a, b]),
                     Operator::BitwiseAnd => self.function("bitand", vec![a, b]),
                     Operator::BitwiseOr => self.function("bitor", vec![a, b]),
+                    Operator::PGBitwiseXor | Operator::BitwiseXor => {
+                        self.function("bitxor", vec![a, b])
+                    }
+                    Operator::PGExp => self.function("pow", vec![a, b]),
+                    Operator::PGBitwiseShiftLeft | Operator::PGBitwiseShiftRight => {
+                        let power = b
+                            .expr
+                            .constant()
+                            .and_then(|by| by.as_whole())
+                            .filter(|by| (0..63).contains(by));
+                        let Some(power) = power else { return Ok(unsupported(sql)) };
+                        let how = if *op == Operator::PGBitwiseShiftLeft {
+                            Arithmetic::Multiply
+                        } else {
+                            Arithmetic::Divide
+                        };
+                        let shifted = self.number(a).expr.apply(how, Expr::whole(1 << power));
+                        shifted.rounded(Rounding::Down).typed(Type::BIGINT).approximate()
+                    }
                     _ => self.arithmetic(op, a, b),
                 }
             }
@@ -158,7 +213,11 @@ impl Binder<'_> {
 
     /// In SQLite only a column has a collation of its own.
     pub(super) fn computed(&self, ty: Type) -> Type {
-        if self.dialect == Dialect::Sqlite && ty.is_text() { self.text_type() } else { ty }
+        if self.dialect == Dialect::Sqlite && matches!(ty, Type::Text(_)) {
+            self.text_type()
+        } else {
+            ty
+        }
     }
 
     fn literal(&self, value: &ast::ValueWithSpan) -> Bound {
@@ -180,9 +239,18 @@ impl Binder<'_> {
                     || number.as_fraction().is_some_and(|f| f.1 > 1 << 40);
                 Expr::Constant(number).typed(ty).approximate_if(too_fine)
             }
-            Value::HexStringLiteral(_) | Value::SingleQuotedByteStringLiteral(_) => {
-                unsupported(value)
+            Value::HexStringLiteral(digits) if self.dialect != Dialect::Postgres => {
+                let even = format!("{}{digits}", "0".repeat(digits.len() % 2));
+                let bytes =
+                    |bytes: Vec<u8>| Expr::Constant(Datum::bytes(&bytes)).typed(Type::Bytes);
+                sql::unhex(&even).map_or_else(|| unsupported(value), bytes)
             }
+            Value::SingleQuotedByteStringLiteral(bits) if self.dialect == Dialect::Mysql => {
+                let number = |number: u64| Expr::whole(number.into()).typed(Type::BIGINT);
+                u64::from_str_radix(bits, 2).map_or_else(|_| unsupported(value), number)
+            }
+            Value::HexStringLiteral(_) => unsupported(value),
+            Value::SingleQuotedByteStringLiteral(bits) => self.string(bits),
             other => other
                 .clone()
                 .into_string()
@@ -191,186 +259,29 @@ impl Binder<'_> {
     }
 
     fn cast_as(&self, value: Typed, data_type: &ast::DataType) -> Typed {
-        match self.catalog.cast_target(data_type) {
-            Some((Type::Seconds, _)) => self.interval(value, None),
-            Some((ty, _))
-                if self.dialect == Dialect::Sqlite && !ty.is_numeric() && !ty.is_text() =>
-            {
+        let Some(target) = self.catalog.cast_target(data_type) else {
+            return unsupported(&format!("a cast to {data_type}"));
+        };
+        self.guess_type(&value, &target.source.ty);
+        let (ty, sqlite) = (&target.ty, self.dialect == Dialect::Sqlite);
+        match (ty, &target.limits) {
+            (Type::Seconds, _) => self.interval(value, None),
+            _ if sqlite && !ty.is_numeric() && !ty.is_text() => {
                 unsupported(&format!("a cast to {data_type} in SQLite"))
             }
-            Some((ty @ Type::Text(_), Some(length))) if self.dialect != Dialect::Sqlite => {
-                let whole = self.cast(value, &ty).expr;
-                Expr::Call(Function::Left, vec![whole, Expr::whole(length as i128)]).typed(ty)
+            (Type::Text(_), Limits::Length(_, Some(length))) if !sqlite => {
+                let whole = self.cast(value, ty).expr;
+                Expr::Call(Function::Left, vec![whole, Expr::whole((*length).into())])
+                    .typed(ty.clone())
             }
-            Some((ty, _)) => self.cast(value, &ty),
-            None => unsupported(&format!("a cast to {data_type}")),
+            (Type::Bytes, Limits::Length(_, Some(_))) => {
+                unsupported(&format!("a cast to {data_type}"))
+            }
+            _ if target.source.ty == sql::Type::Uuid && !sqlite => {
+                self.cast(self.as_uuid(value), ty)
+            }
+            _ => self.cast(value, ty),
         }
-    }
-
-    fn predicate(&mut self, sql: &Sql) -> Bound<Expr> {
-        Ok(match sql {
-            Sql::UnaryOp { op: UnaryOperator::Not | UnaryOperator::BangNot, expr } => {
-                self.condition(expr)?.negated()
-            }
-            Sql::BinaryOp { op: op @ (Operator::And | Operator::Or), .. } => {
-                let parts = operands(sql, op).into_iter().map(|part| self.condition(part));
-                let parts = parts.collect::<Bound<_>>()?;
-                if *op == Operator::And { Expr::And(parts) } else { Expr::Or(parts) }
-            }
-            Sql::BinaryOp { left, op: Operator::Xor, right } => {
-                self.condition(left)?.negated().equals(self.condition(right)?.negated()).negated()
-            }
-            Sql::IsNull(inner) | Sql::IsUnknown(inner) => self.expr(inner)?.expr.tested_for_null(),
-            Sql::IsNotNull(inner) | Sql::IsNotUnknown(inner) => {
-                self.expr(inner)?.expr.tested_for_null().negated()
-            }
-            Sql::IsTrue(inner) => self.condition(inner)?.tested_for_true(),
-            Sql::IsNotTrue(inner) => self.condition(inner)?.tested_for_true().negated(),
-            Sql::IsFalse(inner) => self.condition(inner)?.negated().tested_for_true(),
-            Sql::IsNotFalse(inner) => self.condition(inner)?.negated().tested_for_true().negated(),
-            Sql::IsNotDistinctFrom(left, right)
-            | Sql::BinaryOp { left, op: Operator::Spaceship | Operator::Is, right } => {
-                self.sameness(left, right)?
-            }
-            Sql::IsDistinctFrom(left, right)
-            | Sql::BinaryOp { left, op: Operator::IsNot, right } => {
-                self.sameness(left, right)?.negated()
-            }
-            Sql::BinaryOp { left, op, right } => match pattern_operator(op) {
-                Some((syntax, ignore_case, negated)) => {
-                    negate_if(negated, self.matches(left, right, syntax, ignore_case)?)
-                }
-                None => self.comparison(op, left, right)?,
-            },
-            Sql::Between { expr, negated, low, high } => {
-                let ends = vec![
-                    self.comparison(&Operator::GtEq, expr, low)?,
-                    self.comparison(&Operator::LtEq, expr, high)?,
-                ];
-                negate_if(*negated, Expr::And(ends))
-            }
-            Sql::In { expr, target: ast::InTarget::List(list), negated, .. } => {
-                negate_if(*negated, self.among(expr, &Operator::Eq, list, false)?)
-            }
-            Sql::In { expr, target: ast::InTarget::Subquery(query), negated, .. } => {
-                negate_if(*negated, self.quantified(expr, &Operator::Eq, query, false)?)
-            }
-            Sql::AnyOp { left, compare_op, right, .. } | Sql::AllOp { left, compare_op, right } => {
-                let all = matches!(sql, Sql::AllOp { .. });
-                match (&**right, elements(right)) {
-                    (Sql::Subquery(query), _) => self.quantified(left, compare_op, query, all)?,
-                    (_, Some(list)) => self.among(left, compare_op, list, all)?,
-                    _ => unsupported(sql).expr,
-                }
-            }
-            Sql::Exists { subquery, negated } => {
-                negate_if(*negated, Expr::Exists(Box::new(self.query(subquery, false)?.0)))
-            }
-            Sql::Like { negated, any: false, expr, pattern, escape_char }
-            | Sql::ILike { negated, any: false, expr, pattern, escape_char } => {
-                let escape = match escape_char {
-                    Some(escape) => {
-                        literal(&self.expr(escape)?).and_then(|text| text.chars().next())
-                    }
-                    None => (self.dialect != Dialect::Sqlite).then_some('\\'),
-                };
-                let ignore_case =
-                    matches!(sql, Sql::ILike { .. }) || self.dialect == Dialect::Sqlite;
-                negate_if(
-                    *negated,
-                    self.matches(expr, pattern, Syntax::Like { escape }, ignore_case)?,
-                )
-            }
-            Sql::SimilarTo { negated, expr, pattern, escape_char: None } => {
-                negate_if(*negated, self.matches(expr, pattern, Syntax::Similar, false)?)
-            }
-            Sql::RLike { negated, expr, pattern, .. } => {
-                negate_if(*negated, self.matches(expr, pattern, Syntax::Regex, false)?)
-            }
-            _ => unsupported(sql).expr,
-        })
-    }
-
-    fn sameness(&mut self, left: &Sql, right: &Sql) -> Bound<Expr> {
-        let (a, b) = (self.expr(left)?, self.expr(right)?);
-        Ok(self.same(a, b))
-    }
-
-    fn matches(
-        &mut self,
-        text: &Sql,
-        pattern: &Sql,
-        syntax: Syntax,
-        ignore_case: bool,
-    ) -> Bound<Expr> {
-        let (text, pattern) = (self.expr(text)?, self.expr(pattern)?);
-        let (text, pattern) = (self.text(text), self.text(pattern));
-        let folds = self.dialect != Dialect::Sqlite
-            && self.collation(&text, &pattern).is_some_and(Collation::ignores_case);
-        let function = Function::Matches { syntax, ignore_case: ignore_case || folds };
-        Ok(Expr::Call(function, vec![text.expr, pattern.expr]))
-    }
-
-    fn row(&mut self, sql: &Sql) -> Bound<Vec<Typed>> {
-        match sql {
-            Sql::Tuple(fields) => self.all(fields),
-            _ => self.all([sql]),
-        }
-    }
-
-    fn comparison(&mut self, operator: &Operator, left: &Sql, right: &Sql) -> Bound<Expr> {
-        let (a, b) = (self.row(left)?, self.row(right)?);
-        Ok(self.compare_rows(operator, &a, &b))
-    }
-
-    fn compare_rows(&self, operator: &Operator, a: &[Typed], b: &[Typed]) -> Expr {
-        let (([x, rest_a @ ..], [y, rest_b @ ..]), true) = ((a, b), a.len() == b.len()) else {
-            return unsupported(&"a comparison of rows of different widths").expr;
-        };
-        let first = |operator| self.compare(operator, x.clone(), y.clone());
-        if rest_a.is_empty() {
-            return first(operator);
-        }
-        let rest = self.compare_rows(operator, rest_a, rest_b);
-        let strict = match operator {
-            Operator::Eq => return Expr::And(vec![first(operator), rest]),
-            Operator::NotEq => return Expr::Or(vec![first(operator), rest]),
-            Operator::Lt | Operator::LtEq => &Operator::Lt,
-            _ => &Operator::Gt,
-        };
-        Expr::Or(vec![first(strict), Expr::And(vec![first(&Operator::Eq), rest])])
-    }
-
-    fn among(&mut self, left: &Sql, operator: &Operator, list: &[Sql], all: bool) -> Bound<Expr> {
-        let tests =
-            list.iter().map(|item| self.comparison(operator, left, item)).collect::<Bound<_>>()?;
-        Ok(if all { Expr::And(tests) } else { Expr::Or(tests) })
-    }
-
-    /// ANY is true if some row passes, unknown if none does but some row may, and else false.
-    fn quantified(
-        &mut self,
-        left: &Sql,
-        operator: &Operator,
-        rows: &ast::Query,
-        all: bool,
-    ) -> Bound<Expr> {
-        let (base, source) = (self.next_source, self.next_source + 2);
-        self.next_source = source + 1;
-        let (left, rows) = (self.row(left)?, self.query(rows, false)?.0);
-        self.next_source = base;
-        let test = negate_if(all, self.compare_rows(operator, &left, &rows.as_columns(source)));
-        let from = From::Derived { source, branches: vec![rows] };
-        let some = |test| {
-            Expr::Exists(Box::new(Query {
-                base,
-                from: from.clone(),
-                filter: vec![test],
-                ..Query::default()
-            }))
-        };
-        let unknown = Expr::And(vec![Expr::NULL, some(test.clone().tested_for_null())]);
-        Ok(negate_if(all, Expr::Or(vec![some(test), unknown])))
     }
 }
 
@@ -386,22 +297,10 @@ fn is_computed(operator: &Operator) -> bool {
             | StringConcat
             | BitwiseAnd
             | BitwiseOr
+            | BitwiseXor
+            | PGBitwiseXor
+            | PGBitwiseShiftLeft
+            | PGBitwiseShiftRight
+            | PGExp
     )
-}
-
-/// The syntax of an operator's pattern, whether it ignores case, and whether it is negated.
-fn pattern_operator(operator: &Operator) -> Option<(Syntax, bool, bool)> {
-    let like = Syntax::Like { escape: Some('\\') };
-    Some(match operator {
-        Operator::Glob => (Syntax::Glob, false, false),
-        Operator::Regexp | Operator::PGRegexMatch => (Syntax::Regex, false, false),
-        Operator::PGRegexIMatch => (Syntax::Regex, true, false),
-        Operator::PGRegexNotMatch => (Syntax::Regex, false, true),
-        Operator::PGRegexNotIMatch => (Syntax::Regex, true, true),
-        Operator::PGLikeMatch => (like, false, false),
-        Operator::PGILikeMatch => (like, true, false),
-        Operator::PGNotLikeMatch => (like, false, true),
-        Operator::PGNotILikeMatch => (like, true, true),
-        _ => return None,
-    })
 }

@@ -1,34 +1,59 @@
 //! From sqlparser's syntax tree to a plan: names are resolved, and each dialect's rules spelt out.
 
+mod arithmetic;
+mod array;
 mod call;
 mod coerce;
+mod common;
+mod compare;
 mod expression;
+mod from;
+mod grouping;
+mod json;
+mod parameters;
+mod predicate;
 mod select;
+mod strings;
+mod summary;
 mod time;
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use sql::Dialect;
 use sqlparser::ast::{self, Ident, Spanned};
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Column};
 use crate::datum::{Collation, Datum};
 use crate::plan::{Aggregate, Expr, INPUTS, Type, Typed, Window, simplify};
+use crate::scope::Place;
 use crate::text::Fault;
-pub use call::{is_aggregate, signature};
-pub use select::join_kind;
+pub use call::signature;
+pub use common::is_recursive;
+pub use from::join_kind;
+pub use grouping::group_keys;
+pub use summary::is_aggregate;
 pub use time::seconds;
+
+/// A view or a common table is bound anew at each use, and an operand at each of its uses in a
+/// function that we spell out. Both can double a plan at every level.
+const MOST_STEPS: usize = 400_000;
+/// Of operators within one another, apart from chains of AND and OR.
+const DEEPEST: usize = 200;
 
 type Bound<T = Typed> = Result<T, Fault>;
 
 /// A column that an expression can name.
 #[derive(Clone)]
 struct Name {
-    table: String,
-    column: String,
+    table: Rc<str>,
+    column: Rc<str>,
     value: Typed,
     /// A USING clause has replaced it, so only its full name reaches it.
     merged: bool,
     nullable: bool,
-    derived: bool,
+    /// `None` for a column of a derived table.
+    place: Option<Place>,
 }
 
 /// What is in sight in one SELECT.
@@ -42,17 +67,22 @@ struct Scope {
     /// `None` in the clauses that allow none.
     aggregates: Option<Vec<Aggregate>>,
     windows: Vec<Window>,
+    named_windows: Vec<ast::NamedWindowDefinition>,
 }
 
 pub struct Binder<'a> {
     catalog: &'a Catalog<'a>,
     dialect: Dialect,
     scopes: Vec<Scope>,
-    common: Vec<ast::Cte>,
+    common: Vec<common::Common>,
     next_source: usize,
     /// The text of each [`Expr::Part`].
     parts: Vec<String>,
     last_was_nullable: bool,
+    /// What each parameter's uses tell of its type, while that is what the binder is for.
+    guesses: Option<RefCell<Vec<parameters::Guess>>>,
+    steps: usize,
+    depth: usize,
 }
 
 /// A condition that is ready to be solved.
@@ -60,6 +90,14 @@ pub struct Binder<'a> {
 pub struct Goal {
     pub expr: Expr,
     pub parts: Vec<String>,
+    /// What the rows must also meet, though no proof may rest on it.
+    pub guard: Option<Expr>,
+}
+
+impl Goal {
+    pub fn guarded(&self) -> Expr {
+        Expr::And([self.expr.clone()].into_iter().chain(self.guard.clone()).collect())
+    }
 }
 
 impl<'a> Binder<'a> {
@@ -73,6 +111,9 @@ impl<'a> Binder<'a> {
             next_source: 1,
             parts,
             last_was_nullable: false,
+            guesses: None,
+            steps: 0,
+            depth: 0,
         }
     }
 
@@ -87,7 +128,7 @@ impl<'a> Binder<'a> {
     pub fn goal(mut self, condition: &ast::Expr) -> Bound<Goal> {
         let expr = Expr::And(self.labelled(condition)?);
         let expr = finish(expr.typed(Type::Bool), condition)?.expr;
-        Ok(Goal { expr, parts: self.parts })
+        Ok(Goal { guard: common::recursions_end(&expr), expr, parts: self.parts })
     }
 
     pub fn value(&mut self, expr: &ast::Expr) -> Bound {
@@ -137,15 +178,43 @@ impl<'a> Binder<'a> {
     }
 
     fn columns_of(&self, table: usize, source: usize, alias: &str) -> Vec<Name> {
-        let name = |(column, field): (usize, &crate::catalog::Column)| Name {
-            table: alias.to_owned(),
+        let alias: Rc<str> = alias.into();
+        let name = |(column, field): (usize, &Column)| Name {
+            table: alias.clone(),
             column: field.name.clone(),
             value: Expr::Column { source, column }.typed(field.ty.clone()),
             merged: false,
             nullable: field.nullable,
-            derived: false,
+            place: Some((table, column)),
         };
         self.catalog.tables[table].columns.iter().enumerate().map(name).collect()
+    }
+
+    /// The column of a table that `value` is, if it is no more than that.
+    fn place_of(&self, value: &Typed) -> Option<Place> {
+        let names = self.scopes.iter().rev().flat_map(|scope| &scope.names);
+        matches!(value.expr, Expr::Column { .. })
+            .then_some(names)?
+            .find(|name| name.value.expr == value.expr)?
+            .place
+    }
+
+    fn column_of(&self, value: &Typed) -> Option<&'a Column> {
+        Some(self.catalog.column(self.place_of(value)?))
+    }
+
+    /// SQLite's `rowid`, where a column stands for it.
+    fn row_id(&self, path: &[Ident]) -> Option<Typed> {
+        let within = |name: &&Name| {
+            path.iter()
+                .rev()
+                .nth(1)
+                .is_none_or(|table| name.table.eq_ignore_ascii_case(&table.value))
+        };
+        let mut names = self.scopes.iter().rev().flat_map(|scope| &scope.names).filter(within);
+        let counted =
+            names.find(|name| name.place.is_some_and(|place| self.catalog.column(place).counted));
+        Some(counted?.value.clone())
     }
 
     fn find(&self, path: &[Ident]) -> Bound<Option<&Name>> {
@@ -161,7 +230,7 @@ impl<'a> Binder<'a> {
             if found.len() > 1 && self.dialect == Dialect::Postgres {
                 let folded = column.value.to_lowercase();
                 let exact = if column.quote_style.is_some() { &column.value } else { &folded };
-                found.retain(|name| name.column == *exact);
+                found.retain(|name| *name.column == **exact);
             }
             match found[..] {
                 [] => {}
@@ -193,6 +262,24 @@ impl<'a> Binder<'a> {
             }
         }
         let name = path.iter().map(Ident::to_string).collect::<Vec<_>>().join(".");
+        let word = path[path.len() - 1].value.to_lowercase();
+        // The engine gives these a value, though no table has them.
+        let is_special = match self.dialect {
+            Dialect::Sqlite if ["rowid", "oid", "_rowid_"].contains(&&*word) => {
+                return Ok(self.row_id(path).unwrap_or_else(|| unsupported(&name)));
+            }
+            Dialect::Sqlite => word == "rank",
+            Dialect::Postgres => ["ctid", "xmin", "xmax", "tableoid"].contains(&&*word),
+            Dialect::Mysql => name.starts_with('@'),
+        };
+        let is_row = self
+            .scopes
+            .iter()
+            .flat_map(|scope| &scope.names)
+            .any(|own| own.table.eq_ignore_ascii_case(&word));
+        if is_special || is_row && self.dialect != Dialect::Mysql {
+            return Ok(unsupported(&name));
+        }
         Err(Fault::at(path[0].span, format!("there is no column {name}")))
     }
 
@@ -204,12 +291,26 @@ impl<'a> Binder<'a> {
     }
 
     fn input(&self, value: &ast::ValueWithSpan, placeholder: &str) -> Bound {
-        let name = placeholder.strip_prefix(':').unwrap_or(placeholder);
         let inputs = &self.catalog.tables[self.catalog.inputs].columns;
-        let column = inputs.iter().position(|input| input.name == name);
-        let missing = Fault::at(value.span(), format!("there is no input {placeholder}"));
-        let column = column.ok_or(Fault { unsupported: inputs.is_empty(), ..missing })?;
-        Ok(Expr::Column { source: INPUTS, column }.typed(inputs[column].ty.clone()))
+        let column = inputs.iter().position(|input| Some(&*input.name) == placeholder.get(1..));
+        let column = column
+            .ok_or_else(|| Fault::at(value.span(), format!("there is no input {placeholder}")))?;
+        let ty = if self.guesses.is_some() { Type::Null } else { inputs[column].ty.clone() };
+        Ok(Expr::Column { source: INPUTS, column }.typed(ty))
+    }
+
+    /// Binds by `work`, unless the plan grows past what can be solved.
+    fn bounded<T>(&mut self, work: impl FnOnce(&mut Self) -> Bound<T>) -> Bound<T> {
+        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
+        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+            return Err(Fault::unsupported(
+                sqlparser::tokenizer::Span::empty(),
+                "SQL that is this large, or nested this deeply,",
+            ));
+        }
+        let bound = work(self);
+        self.depth -= 1;
+        bound
     }
 
     fn text_type(&self) -> Type {

@@ -64,6 +64,7 @@ impl Binder<'_> {
                 unit(word).map(|(length, ty)| self.number(value).expr.times(length).typed(ty))
             }
             None if value.ty.is_text() => literal(&value).and_then(read_interval),
+            None if value.ty == Type::Null => Some(self.cast(value, &Type::Seconds)),
             None => Some(value),
         };
         read.unwrap_or_else(|| unsupported(&"an interval of this form"))
@@ -107,6 +108,16 @@ impl Binder<'_> {
             return None;
         }
         let (x, y) = (a.expr.clone(), b.expr.clone());
+        for (value, other) in [(a, b), (b, a)] {
+            let is_step = point(&other.ty);
+            match (operator, &other.ty) {
+                (Operator::Multiply, _) | (_, Type::Date) => self.guess_number(value),
+                _ => self.guess_type(
+                    value,
+                    &if is_step { Type::Seconds } else { Type::Timestamp }.declared(),
+                ),
+            }
+        }
         let postgres = self.dialect == Dialect::Postgres;
         let signed = |y: Expr| if *operator == Operator::Minus { y.times(-1) } else { y };
         Some(match (operator, &a.ty, &b.ty) {
@@ -140,6 +151,9 @@ impl Binder<'_> {
             (Operator::Multiply, p, q) if p.is_whole() && span(q) => {
                 x.apply(Arithmetic::Multiply, y).typed(q.clone())
             }
+            (_, Type::Null, other) | (_, other, Type::Null) => {
+                x.apply(Arithmetic::Add, y).typed(other.clone())
+            }
             _ => unsupported(&format!("{operator} on a date, time or interval of this kind")),
         })
     }
@@ -161,12 +175,34 @@ impl Binder<'_> {
                     .typed(Type::INT)
                     .approximate();
             }
+            "year" if is_span => {
+                return moment
+                    .over(360 * DAY)
+                    .rounded(Rounding::TowardZero)
+                    .typed(Type::INT)
+                    .approximate();
+            }
             _ if is_span => return unsupported(&format!("the {word} of an interval")),
             "year" => field(Field::Year),
             "quarter" => field(Field::Quarter),
             "month" => field(Field::Month),
             "day" | "dayofmonth" => field(Field::Day),
             "dow" => field(Field::Weekday),
+            "isodow" => remainder(field(Field::Weekday).apply(Arithmetic::Add, Expr::whole(6)), 7)
+                .apply(Arithmetic::Add, Expr::whole(1)),
+            "week" if self.dialect == Dialect::Postgres => field(Field::Week),
+            "weekofyear" => field(Field::Week),
+            // MySQL's weeks start on Sunday, and the days before the first are week 0.
+            "week" => {
+                let days =
+                    field(Field::DayOfYear).apply(Arithmetic::Subtract, field(Field::Weekday));
+                return days
+                    .apply(Arithmetic::Add, Expr::whole(6))
+                    .over(7)
+                    .rounded(Rounding::Down)
+                    .typed(Type::INT)
+                    .approximate();
+            }
             "dayofweek" => field(Field::Weekday).apply(Arithmetic::Add, Expr::whole(1)),
             "weekday" => remainder(field(Field::Weekday).apply(Arithmetic::Add, Expr::whole(6)), 7),
             "doy" | "dayofyear" => field(Field::DayOfYear),
@@ -198,25 +234,91 @@ impl Binder<'_> {
 
     /// A moment and SQLite's modifiers after it, such as `'+3 days'`.
     fn modified(&self, arguments: &[Typed]) -> Typed {
-        let start = arguments
-            .first()
-            .map_or_else(|| self.now(&Type::Timestamp), |first| self.moment(first.clone()));
-        arguments.iter().skip(1).fold(start, |moment, modifier| {
-            match literal(modifier).and_then(|text| text.strip_prefix("start of ")) {
-                Some(word) => self.start_of(word, moment),
-                None => self.shift(moment, self.interval(modifier.clone(), None)),
+        let (start, modifiers) = match arguments {
+            [] => (self.now(&Type::Timestamp), arguments),
+            [seconds, word, rest @ ..] if literal(word) == Some("unixepoch") => {
+                (self.of_epoch(seconds), rest)
             }
+            [first, rest @ ..] => (self.moment(first.clone()), rest),
+        };
+        modifiers.iter().fold(start, |moment, modifier| match literal(modifier) {
+            Some("localtime" | "utc") => moment.approximate(),
+            Some(text) if text.starts_with("start of ") => {
+                self.start_of(&text["start of ".len()..], moment)
+            }
+            _ => self.shift(moment, self.interval(modifier.clone(), None)),
         })
     }
 
-    fn format(&self, moment: Typed, format: &Typed, spellings: &[(&str, &str)]) -> Typed {
-        let Some(format) = literal(format) else {
-            return unsupported(&"a date format that varies");
+    fn of_epoch(&self, seconds: &Typed) -> Typed {
+        self.number(seconds.clone()).expr.typed(Type::Timestamp).approximate()
+    }
+
+    /// Seconds since year 0 in a calendar whose months all have `days` days.
+    fn on_even_calendar(&self, moment: &Typed, days: i128) -> Expr {
+        let [year, month] = ["year", "month"].map(|field| self.extract(field, moment.clone()).expr);
+        let rest = self
+            .moment(moment.clone())
+            .expr
+            .apply(Arithmetic::Subtract, self.start_of("month", moment.clone()).expr);
+        year.times(12).apply(Arithmetic::Add, month).times(days * DAY).apply(Arithmetic::Add, rest)
+    }
+
+    /// Two periods, each of which we take to begin with its earlier end.
+    pub(super) fn overlaps(&self, a: [&Typed; 2], b: [&Typed; 2]) -> Expr {
+        let end = |[start, end]: [&Typed; 2]| match end.ty {
+            Type::Seconds | Type::Months => self.shift(start.clone(), end.clone()),
+            _ => end.clone(),
         };
-        let format =
-            spellings.iter().fold(format.to_owned(), |text, (from, to)| text.replace(from, to));
-        Expr::Call(Function::Format, vec![self.moment(moment).expr, self.string(&format).expr])
-            .typed(self.text_type())
+        let before =
+            |start: &Typed, period| self.compare(&Operator::Lt, start.clone(), end(period));
+        let ordered = Expr::And(vec![before(a[0], a), before(b[0], b)]);
+        let shared = Expr::And(vec![before(a[0], b), before(b[0], a)]);
+        ordered.negated().choose(Expr::Error, shared).typed(Type::Bool).approximate().expr
+    }
+
+    fn format(&self, moment: Typed, format: &Typed) -> Typed {
+        let text =
+            Expr::Call(Function::Format, vec![self.moment(moment).expr, self.strftime(format)]);
+        text.typed(self.text_type())
+    }
+
+    /// The dialect's format of dates, as `strftime` spells it.
+    fn strftime(&self, format: &Typed) -> Expr {
+        let Some(format) = literal(format) else {
+            return unsupported(&"a date format that varies").expr;
+        };
+        let spellings: &[_] = match self.dialect {
+            Dialect::Mysql => &[
+                ("%M", "%B"),
+                ("%i", "%M"),
+                ("%s", "%S"),
+                ("%W", "%A"),
+                ("%c", "%-m"),
+                ("%e", "%-d"),
+                ("%h", "%I"),
+                ("%v", "%V"),
+                ("%x", "%G"),
+            ],
+            Dialect::Postgres => &[
+                ("YYYY", "%Y"),
+                ("yyyy", "%Y"),
+                ("MM", "%m"),
+                ("mm", "%m"),
+                ("DD", "%d"),
+                ("dd", "%d"),
+                ("HH24", "%H"),
+                ("MI", "%M"),
+                ("SS", "%S"),
+                ("Mon", "%b"),
+                ("IW", "%V"),
+            ],
+            Dialect::Sqlite => &[("%f", "%S%.3f")],
+        };
+        self.string(
+            &spellings.iter().fold(format.to_owned(), |text, (from, to)| text.replace(from, to)),
+        )
+        .expr
     }
 
     /// `None` if `name` is no function of time.
@@ -225,8 +327,14 @@ impl Binder<'_> {
             |value: &Typed| self.cast(self.moment(value.clone()), &Type::Date).expr.over(DAY);
         Some(match (name, arguments) {
             (
-                "now" | "current_timestamp" | "localtimestamp" | "sysdate" | "utc_timestamp"
-                | "clock_timestamp",
+                "now"
+                | "current_timestamp"
+                | "localtimestamp"
+                | "sysdate"
+                | "utc_timestamp"
+                | "clock_timestamp"
+                | "transaction_timestamp"
+                | "statement_timestamp",
                 _,
             ) => self.now(&Type::Timestamp),
             ("current_date" | "curdate" | "utc_date", _) => self.now(&Type::Date),
@@ -242,31 +350,47 @@ impl Binder<'_> {
             ("unixepoch" | "unix_timestamp", _) => {
                 self.modified(arguments).expr.typed(Type::BIGINT).approximate()
             }
-            ("strftime", [format, rest @ ..]) => self.format(self.modified(rest), format, &[]),
-            ("date_format", [moment, format]) => self.format(
-                moment.clone(),
-                format,
-                &[("%M", "%B"), ("%i", "%M"), ("%s", "%S"), ("%W", "%A"), ("%c", "%-m")],
-            ),
-            ("to_char", [moment, format]) if moment.ty.is_moment() => {
-                let spellings = [
-                    ("YYYY", "%Y"),
-                    ("MM", "%m"),
-                    ("DD", "%d"),
-                    ("HH24", "%H"),
-                    ("MI", "%M"),
-                    ("SS", "%S"),
-                    ("Mon", "%b"),
-                ];
-                self.format(moment.clone(), format, &spellings)
+            ("strftime", [format, rest @ ..]) => self.format(self.modified(rest), format),
+            ("date_format" | "to_char", [moment, format]) if !moment.ty.is_numeric() => {
+                self.format(moment.clone(), format)
             }
+            ("str_to_date" | "to_date" | "to_timestamp", [text, format]) => {
+                let moment = Expr::Call(
+                    Function::Parse,
+                    vec![self.text(text.clone()).expr, self.strftime(format)],
+                );
+                self.cast(
+                    moment.typed(Type::Timestamp),
+                    if name == "to_date" { &Type::Date } else { &Type::Timestamp },
+                )
+            }
+            ("from_unixtime" | "to_timestamp", [seconds]) => self.of_epoch(seconds),
+            ("timezone", [zone, moment]) if literal(zone)?.eq_ignore_ascii_case("utc") => {
+                self.moment(moment.clone())
+            }
+            ("last_day", [moment]) => {
+                let next = self.shift(
+                    self.start_of("month", moment.clone()),
+                    Expr::whole(1).typed(Type::Months),
+                );
+                next.expr.apply(Arithmetic::Subtract, Expr::whole(DAY)).typed(Type::Date)
+            }
+            ("age", [from]) => self.time_function(name, &[self.now(&Type::Date), from.clone()])?,
+            ("age", [to, from]) => {
+                let [to, from] = [to, from].map(|moment| self.on_even_calendar(moment, 30));
+                to.apply(Arithmetic::Subtract, from).typed(Type::Seconds).approximate()
+            }
+            ("timestampadd", [word, count, moment]) => {
+                self.shift(moment.clone(), self.interval(count.clone(), Some(literal(word)?)))
+            }
+            ("current_time" | "curtime", _) => self.now(&Type::Time),
             ("date_part", [word, value]) => {
                 self.extract(literal(word)?, value.clone()).expr.typed(Type::Float)
             }
             ("date_trunc", [word, value]) => self.start_of(literal(word)?, value.clone()),
             (
                 "year" | "quarter" | "month" | "day" | "dayofmonth" | "dayofweek" | "dayofyear"
-                | "weekday" | "hour" | "minute" | "second",
+                | "weekday" | "week" | "weekofyear" | "hour" | "minute" | "second",
                 [value],
             ) => self.extract(name, value.clone()),
             ("datediff", [a, b]) => days(a).apply(Arithmetic::Subtract, days(b)).typed(Type::INT),
@@ -274,12 +398,17 @@ impl Binder<'_> {
                 days(a).apply(Arithmetic::Add, Expr::whole(719_528)).typed(Type::INT)
             }
             ("timestampdiff", [word, from, to]) => {
-                let (length, _) = unit(literal(word)?).filter(|unit| unit.1 == Type::Seconds)?;
-                let seconds = self
-                    .moment(to.clone())
-                    .expr
-                    .apply(Arithmetic::Subtract, self.moment(from.clone()).expr);
-                seconds.over(length).rounded(Rounding::TowardZero).typed(Type::BIGINT)
+                let (length, ty) = unit(literal(word)?)?;
+                let (length, [to, from]) = match ty {
+                    Type::Months => (
+                        length * 31 * DAY,
+                        [to, from].map(|moment| self.on_even_calendar(moment, 31)),
+                    ),
+                    _ => (length, [to, from].map(|moment| self.moment(moment.clone()).expr)),
+                };
+                let count =
+                    to.apply(Arithmetic::Subtract, from).over(length).rounded(Rounding::TowardZero);
+                count.typed(Type::BIGINT).approximate_if(ty == Type::Months)
             }
             ("date_add" | "adddate" | "date_sub" | "subdate", [moment, by]) => {
                 let by = self.interval(by.clone(), by.ty.is_whole().then_some("day"));

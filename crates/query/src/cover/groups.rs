@@ -1,9 +1,9 @@
 //! The targets of GROUP BY, HAVING, aggregates and DISTINCT.
 
-use sqlparser::ast::{Distinct, Expr, GroupByExpr, Select, SelectItem};
+use sqlparser::ast::{Distinct, Expr, Select, SelectItem};
 
 use super::targets::{Context, Kind, Targets, bracketed, filter, list, projected, rows};
-use crate::bind::{is_aggregate, signature};
+use crate::bind::{group_keys, is_aggregate, signature};
 use crate::decision::all;
 use crate::text;
 
@@ -48,7 +48,7 @@ impl Targets<'_> {
     }
 
     pub fn groups(&mut self, select: &Select, context: &Context) {
-        let GroupByExpr::Expressions(written, _) = &select.group_by else { return };
+        let written = group_keys(&select.group_by);
         let mut keys: Vec<&Expr> =
             written.iter().map(|key| self.key(select, context, key)).collect();
         let calls = [aggregates(&select.projection), aggregates(&select.having)].concat();
@@ -58,11 +58,16 @@ impl Targets<'_> {
             let start = format!(
                 "SELECT {} FROM {from} WHERE {passing}{}",
                 list(&select.projection),
-                by(list(written))
+                if written.is_empty() { String::new() } else { format!(" {}", select.group_by) }
             );
             self.decision(having, context, &from, &|conditions| {
                 format!("{start} HAVING {}", all(conditions))
             });
+        }
+        if let (Some(Distinct::On(on)), true) =
+            (&select.distinct, keys.is_empty() && calls.is_empty())
+        {
+            keys = on.iter().map(|key| self.key(select, context, key)).collect();
         }
         if keys.is_empty() && calls.is_empty() && select.distinct == Some(Distinct::Distinct) {
             let outputs: Option<Vec<_>> = select.projection.iter().map(projected).collect();

@@ -20,6 +20,16 @@ fn alias(factor: &TableFactor) -> Option<&Ident> {
     }
 }
 
+/// Whether its rows may depend on those before it, so that it cannot stand alone.
+fn is_lateral(factor: &TableFactor) -> bool {
+    !matches!(
+        factor,
+        TableFactor::Table { args: None, .. }
+            | TableFactor::Derived { lateral: false, .. }
+            | TableFactor::NestedJoin { .. }
+    )
+}
+
 fn title(factor: &TableFactor) -> String {
     alias(factor).map_or_else(|| factor.to_string(), Ident::to_string)
 }
@@ -28,7 +38,7 @@ impl Targets<'_> {
     pub fn joins(&mut self, select: &Select, context: &Context) {
         for (item, tables) in select.from.iter().enumerate() {
             (0..tables.joins.len()).for_each(|index| self.join(select, context, item, index));
-            if select.from.len() > 1 {
+            if select.from.len() > 1 && !select.from.iter().any(|each| is_lateral(&each.relation)) {
                 self.comma_join(select, context, item);
             }
         }
@@ -135,9 +145,7 @@ impl Targets<'_> {
             }
             _ => None,
         };
-        let Some(on) =
-            on.filter(|_| !matches!(join.relation, TableFactor::Derived { lateral: true, .. }))
-        else {
+        let Some(on) = on.filter(|_| !is_lateral(&join.relation)) else {
             return;
         };
         let whole = list(&select.from);

@@ -1,27 +1,29 @@
 //! A file of queries, which end in `;` or stand one to a line.
 
 use sql::Dialect;
-use sqlparser::ast::{Query, Statement};
+use sql::syntax::{self, is_blank};
+use sqlparser::ast::Query;
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan, Whitespace};
 
-use crate::text::{self, Fault, Strings};
+use super::statement;
+use crate::text::{Fault, Strings};
 
 pub struct Entry {
     pub line: usize,
     pub text: String,
-    /// `None` for a statement of another kind.
-    pub query: Option<Query>,
+    /// What the statement reads; `None` if that is nothing.
+    pub(super) query: Option<Query>,
+    /// The names of its placeholders, but for those in `counts`.
+    pub(super) parameters: Vec<String>,
+    /// The placeholders of LIMIT and OFFSET, with the numbers that stand for them in `query`.
+    pub(super) counts: Vec<(String, u8)>,
     /// From comments of the form `-- justified: WORDS => REASON`.
-    pub justifications: Vec<(String, String)>,
-}
-
-fn is_blank(token: &TokenWithSpan) -> bool {
-    matches!(token.token, Token::Whitespace(_))
+    pub(super) justifications: Vec<(String, String)>,
 }
 
 pub fn entries(dialect: Dialect, text: &str) -> Result<Vec<Entry>, Fault> {
-    let tokens = text::tokens(dialect, text, Strings::Kept)?;
+    let tokens = syntax::tokens(dialect, text, Strings::Kept)?;
     let mut all = Vec::new();
     for chunk in tokens
         .split(|token| token.token == Token::SemiColon)
@@ -37,7 +39,9 @@ pub fn entries(dialect: Dialect, text: &str) -> Result<Vec<Entry>, Fault> {
 
 /// A statement ends before a line that starts another, if it is whole by then.
 fn by_line(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Vec<Entry>, Fault> {
-    use Keyword::{DELETE, INSERT, SELECT, SET, SHOW, UPDATE, WITH};
+    use Keyword::{
+        BEGIN, COMMIT, DELETE, INSERT, REPLACE, ROLLBACK, SELECT, SET, SHOW, UPDATE, WITH,
+    };
     let words: Vec<usize> = (0..tokens.len()).filter(|&at| !is_blank(&tokens[at])).collect();
     let (mut all, mut start, mut depth) = (Vec::new(), 0, 0);
     let mut first_fault = None;
@@ -46,7 +50,8 @@ fn by_line(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Vec<Entry>, Fau
         depth += i32::from(last.token == Token::LParen) - i32::from(last.token == Token::RParen);
         let opens = match &next.token {
             Token::Word(word) => {
-                [SELECT, WITH, INSERT, UPDATE, DELETE, SET, SHOW].contains(&word.keyword)
+                [SELECT, WITH, INSERT, REPLACE, UPDATE, DELETE, SET, SHOW, BEGIN, COMMIT, ROLLBACK]
+                    .contains(&word.keyword)
             }
             other => *other == Token::LParen,
         };
@@ -61,7 +66,7 @@ fn by_line(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Vec<Entry>, Fau
         }
     }
     // Among one-line queries, the fault is in the first line that is not whole.
-    let one_line = !all.is_empty() || tokens.len() > text::MOST_TOKENS;
+    let one_line = !all.is_empty() || tokens.len() > syntax::MOST_TOKENS;
     all.push(
         entry(dialect, &tokens[start..])
             .map_err(|fault| first_fault.filter(|_| one_line).unwrap_or(fault))?,
@@ -71,7 +76,7 @@ fn by_line(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Vec<Entry>, Fau
 
 fn entry(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Entry, Fault> {
     let statement =
-        text::parse(dialect, tokens.to_vec(), Strings::Kept, |parser| parser.parse_statement())?;
+        syntax::parse(dialect, tokens, Strings::Kept, |parser| parser.parse_statement())?;
     let justification = |token: &TokenWithSpan| {
         let Token::Whitespace(Whitespace::SingleLineComment { comment, .. }) = &token.token else {
             return None;
@@ -79,13 +84,19 @@ fn entry(dialect: Dialect, tokens: &[TokenWithSpan]) -> Result<Entry, Fault> {
         let (words, reason) = comment.trim().strip_prefix("justified:")?.rsplit_once("=>")?;
         Some((words.trim().to_owned(), reason.trim().to_owned()))
     };
+    let text = statement.to_string();
+    let mut query = statement::reading(dialect, statement)?;
+    let counts = query.as_mut().map(statement::fix_counts).unwrap_or_default();
+    let parameters = query.as_ref().map(statement::parameters).unwrap_or_default();
     Ok(Entry {
         line: tokens
             .iter()
             .find(|token| !is_blank(token))
             .map_or(1, |token| token.span.start.line as usize),
-        text: statement.to_string(),
-        query: if let Statement::Query(query) = statement { Some(*query) } else { None },
+        text,
+        query,
+        parameters,
+        counts,
         justifications: tokens.iter().filter_map(justification).collect(),
     })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use sqlparser::ast::{Expr, Query, Select, SelectItem, SetExpr, TableFactor};
 
-use crate::bind::{Binder, conjuncts};
+use crate::bind::{Binder, conjuncts, is_recursive};
 use crate::catalog::Catalog;
 use crate::decision::{self, all, decompose};
 use crate::text::{self, Strings};
@@ -41,6 +41,7 @@ pub struct Context {
     outer: Vec<String>,
     /// The common tables that are declared since.
     common: Vec<String>,
+    recursive: bool,
 }
 
 impl Context {
@@ -48,7 +49,11 @@ impl Context {
         if self.common.is_empty() {
             String::new()
         } else {
-            format!("WITH {} ", self.common.join(", "))
+            format!(
+                "WITH {}{} ",
+                if self.recursive { "RECURSIVE " } else { "" },
+                self.common.join(", ")
+            )
         }
     }
 
@@ -60,12 +65,12 @@ impl Context {
 
     /// Without the rows of the queries around.
     pub fn only_tables(&self) -> Self {
-        Self { outer: Vec::new(), common: self.common.clone() }
+        Self { outer: Vec::new(), ..self.clone() }
     }
 
     /// The context of a subquery in a SELECT that ends in a condition.
     fn inside(&self, select: &str) -> Self {
-        Self { outer: [&self.outer[..], &[self.with() + select]].concat(), common: Vec::new() }
+        Self { outer: [&self.outer[..], &[self.with() + select]].concat(), ..Self::default() }
     }
 }
 
@@ -95,11 +100,18 @@ pub fn projected(item: &SelectItem) -> Option<&Expr> {
 pub struct Targets<'a> {
     catalog: &'a Catalog<'a>,
     found: Vec<Target>,
+    /// The place in `found` of each target, by its text and its SQL.
+    places: FxHashMap<(String, String), usize>,
     probes: RefCell<FxHashMap<String, Option<bool>>>,
 }
 
 pub fn targets(catalog: &Catalog, query: &Query) -> Vec<Target> {
-    let mut targets = Targets { catalog, found: Vec::new(), probes: RefCell::default() };
+    let mut targets = Targets {
+        catalog,
+        found: Vec::new(),
+        places: FxHashMap::default(),
+        probes: RefCell::default(),
+    };
     targets.add(Kind::Rows, "the query", "gives a row", query.to_string());
     targets.query(query, &Context::default());
     targets.found
@@ -114,8 +126,7 @@ impl Targets<'_> {
         sql: String,
     ) -> &mut Target {
         let (text, shows) = (text.to_string(), shows.to_string());
-        let known = self.found.iter().position(|known| known.sql == sql && known.text == text);
-        let at = known.unwrap_or_else(|| {
+        let at = *self.places.entry((text.clone(), sql.clone())).or_insert_with(|| {
             self.found.push(Target { kind, text, shows, sql, richer: None });
             self.found.len() - 1
         });
@@ -137,9 +148,16 @@ impl Targets<'_> {
 
     fn query(&mut self, query: &Query, context: &Context) {
         let mut context = context.clone();
-        for table in query.with.iter().flat_map(|with| &with.cte_tables) {
-            self.query(&table.query, &context);
+        for (with, table) in query
+            .with
+            .iter()
+            .flat_map(|with| with.cte_tables.iter().map(move |table| (with, table)))
+        {
+            let before = context.clone();
+            let is_recursive = is_recursive(self.catalog.dialect, with, table);
+            context.recursive |= is_recursive;
             context.common.push(table.to_string());
+            self.query(&table.query, if is_recursive { &context } else { &before });
         }
         self.body(&query.body, &context);
     }

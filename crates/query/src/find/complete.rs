@@ -75,7 +75,9 @@ impl Builder<'_> {
                 let place = (table, column);
                 values[column] = match catalog.is_reference(place) || catalog.is_best_null(place) {
                     true => Datum::Null,
-                    false => self.fresh.datum(catalog, place, catalog.is_in_key(place)),
+                    false => catalog.safe_default(place).unwrap_or_else(|| {
+                        self.fresh.datum(catalog, place, catalog.is_in_key(place))
+                    }),
                 };
             }
             // A cycle of references may come back to this row for its key.
@@ -91,6 +93,7 @@ impl Builder<'_> {
             let keys: Vec<_> = rules
                 .uniques
                 .iter()
+                .filter(|unique| unique.period.is_none())
                 .filter_map(|unique| Some((unique, catalog.key_of(unique, &values)?)))
                 .collect();
             let existing = |unique, key: &Vec<Datum>| {
@@ -173,6 +176,18 @@ impl Catalog<'_> {
     fn is_best_null(&self, (table, column): (usize, usize)) -> bool {
         let own = self.column((table, column));
         own.generated || own.nullable && self.rules(table).unread_columns.contains(&column)
+    }
+
+    /// So does a column's default.
+    fn safe_default(&self, place: (usize, usize)) -> Option<Datum> {
+        let column = self.column(place);
+        let is_doubtful =
+            self.rules(place.0).unread_columns.contains(&place.1) && !self.is_in_key(place);
+        let default = Value::of_literal(
+            column.source.default.as_ref().filter(|_| is_doubtful)?,
+            &column.source.ty,
+        )?;
+        Some(column.datum(&default)).filter(|datum| column.admits(datum))
     }
 
     pub(crate) fn with_generated(&self, table: usize, mut row: Vec<Datum>) -> Rc<[Datum]> {

@@ -16,7 +16,7 @@ use smt::{Effort, Integers, Solver};
 
 use crate::bind::Goal;
 use crate::meaning::Tables;
-use crate::plan::Expr;
+use crate::plan::{Expr, Query};
 use crate::scope::Scope;
 use crate::symbolic::bounded::{Problem, Samples};
 use crate::symbolic::{Cause, Symbolic, open};
@@ -95,22 +95,44 @@ enum Attempt {
 impl Search<'_, '_> {
     /// The columns of the scope for rows that meet `goal`, with values that look plausible.
     pub fn find(&mut self, goal: &Goal) -> Result<Tables, Failure> {
-        let mut spent = Spent::default();
+        let (mut spent, wanted) = (Spent::default(), &goal.guarded());
         let early =
             if goal.expr.queries().iter().any(|query| query.grouping.is_some()) { 2 } else { 1 };
-        if let Some(tables) = self.within(&goal.expr, 1..=early.min(self.most_rows), &mut spent) {
+        if let Some(tables) = self.within(wanted, 1..=early.min(self.most_rows), &mut spent) {
             return Ok(tables);
         }
         if let Some(clash) = self.prove(goal) {
             return Err(Failure::Impossible(clash));
         }
-        let found = (self.replicated(&goal.expr, grow::Scaled::Counts))
-            .or_else(|| self.within(&goal.expr, early + 1..=self.most_rows, &mut spent))
-            .or_else(|| self.replicated(&goal.expr, grow::Scaled::Sums));
+        let found = (self.replicated(wanted, grow::Scaled::Counts))
+            .or_else(|| self.within(wanted, early + 1..=self.useful_rows(wanted), &mut spent))
+            .or_else(|| self.replicated(wanted, grow::Scaled::Sums));
         found.ok_or_else(|| match spent.refuted {
             0 => Failure::Unknown("the solver could not decide it within its limits".into()),
             rows => Failure::NotWithin(rows, self.clash_within(goal, rows)),
         })
+    }
+
+    /// A goal that counts nothing seldom needs more rows than it names tables.
+    fn useful_rows(&self, goal: &Expr) -> usize {
+        let queries = goal.queries();
+        let counts = |query: &&Query| {
+            query.grouping.is_some()
+                || query.is_cut()
+                || query.recursion.is_some()
+                || !query.windows.is_empty()
+        };
+        let named: usize = queries.iter().map(|query| query.from.tables().len()).sum();
+        if self.smallest || queries.iter().any(counts) {
+            self.most_rows
+        } else {
+            self.most_rows.min(named + 2)
+        }
+    }
+
+    /// Rows that meet `goal` if one a table is enough.
+    pub fn glance(&mut self, goal: &Expr) -> Option<Tables> {
+        self.within(goal, 1..=1, &mut Spent::default())
     }
 
     fn replicated(&mut self, goal: &Expr, scaled: grow::Scaled) -> Option<Tables> {

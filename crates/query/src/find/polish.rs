@@ -118,8 +118,15 @@ impl Draft<'_> {
         let catalog = self.scope.catalog;
         let distinct = catalog.is_in_key(cell.0) || self.scope.linked(cell.0).len() > 1;
         let companies = self.companies(cell, rough);
-        for _ in 0..DRAWS {
-            let value = fresh.datum(catalog, cell.0, distinct);
+        for draw in 0..DRAWS {
+            let mut value = fresh.datum(catalog, cell.0, distinct);
+            // A check on a text is often one on its length.
+            if let (Some(new), Some(old), true) =
+                (value.as_text(), self.get(cell).as_text(), draw + 1 == DRAWS)
+            {
+                value =
+                    Datum::text(new.chars().cycle().take(old.chars().count()).collect::<String>());
+            }
             if let Some(company) = companies.iter().find(|company| self.set(company, &value)) {
                 return company.clone();
             }

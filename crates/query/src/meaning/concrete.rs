@@ -114,6 +114,10 @@ impl Domain for Concrete<'_> {
         datum.clone()
     }
 
+    fn datum<'v>(&self, value: &'v Datum) -> Option<&'v Datum> {
+        Some(value)
+    }
+
     fn number(&self, null: bool, (numerator, denominator): (i128, i128)) -> Datum {
         if null { Datum::Null } else { Datum::fraction(numerator, denominator) }
     }

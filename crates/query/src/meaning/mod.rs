@@ -1,9 +1,12 @@
 //! What a plan means, written once for any [`Domain`]: concrete values, or terms for a solver.
 
 mod concrete;
+mod index;
 mod number;
+mod recursion;
 mod relation;
 mod rules;
+mod window;
 
 use std::rc::Rc;
 
@@ -11,6 +14,7 @@ use crate::datum::{Collation, Datum};
 use crate::function::Function;
 use crate::plan::{Comparison, Expr, Query, Typed};
 pub use concrete::{Concrete, Tables};
+pub use index::Index;
 pub use number::align;
 pub use relation::Binding;
 
@@ -46,6 +50,8 @@ pub trait Domain: Sized {
     }
 
     fn constant(&mut self, datum: &Datum) -> Self::Value;
+    /// `None` if it is not known.
+    fn datum<'v>(&self, value: &'v Self::Value) -> Option<&'v Datum>;
     fn number(&self, null: Self::Bool, fraction: Fraction<Self>) -> Self::Value;
     fn is_null(&self, value: &Self::Value) -> Self::Bool;
     /// Anything, if the value is NULL.
@@ -65,6 +71,11 @@ pub trait Domain: Sized {
     fn fail(&mut self, when: Self::Bool);
     /// Whether the work has grown past its limit. Results mean nothing from then on.
     fn exhausted(&self) -> bool;
+
+    /// How many steps a recursion may take with rows that are not certain to be there.
+    fn deepest(&self) -> usize {
+        0
+    }
 
     /// Whether the conjunct of this number is switched off.
     fn waived(&mut self, _part: usize) -> Self::Bool {
@@ -97,11 +108,13 @@ pub struct Machine<D: Domain> {
     pub rows: Vec<Option<Row<D>>>,
     /// When the engine gets as far as the current expression.
     reached: D::Bool,
+    /// The rows that the innermost recursion has added last.
+    latest: Vec<(D::Bool, Row<D>)>,
 }
 
 impl<D: Domain> Machine<D> {
     pub fn new(domain: D, inputs: Row<D>) -> Self {
-        Self { domain, rows: vec![Some(inputs)], reached: D::TRUE }
+        Self { domain, rows: vec![Some(inputs)], reached: D::TRUE, latest: Vec::new() }
     }
 
     pub fn set_row(&mut self, source: usize, row: Option<Row<D>>) {
@@ -241,7 +254,7 @@ impl<D: Domain> Machine<D> {
             }
             Expr::Scalar(query) => D::subquery(self, query).1,
             Expr::Approximate(inner) => D::approximate(self, inner),
-            Expr::Error | Expr::Unsupported(_) => {
+            Expr::Error | Expr::Grouping(_) | Expr::Unsupported(_) => {
                 self.domain.fail(self.reached);
                 self.null()
             }

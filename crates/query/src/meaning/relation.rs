@@ -1,9 +1,8 @@
 //! Queries over relations in which each row is present under some condition.
 
-use super::{Domain, Machine, Row, align};
+use super::{Domain, Index, Machine, Row, align};
 use crate::plan::{
-    Aggregate, Comparison, Expr, Fold, Frame, From, Grouping, Join, JoinKind, Query, Sort, Typed,
-    Window,
+    Aggregate, Comparison, Expr, Fold, From, Grouping, Join, JoinKind, Query, Sort, Typed,
 };
 
 /// One row of a FROM clause: a row of each of its sources.
@@ -28,7 +27,7 @@ impl<D: Domain> Binding<D> {
 }
 
 /// For each binding, the values of some expressions.
-type Columns<D> = Vec<Vec<<D as Domain>::Value>>;
+pub(super) type Columns<D> = Vec<Vec<<D as Domain>::Value>>;
 
 impl<D: Domain> Machine<D> {
     pub fn enter(&mut self, binding: &Binding<D>) {
@@ -60,6 +59,7 @@ impl<D: Domain> Machine<D> {
                 let row = values.iter().map(|window| window[index].clone()).collect();
                 binding.rows.push((query.window_source(), Some(row)));
             }
+            self.keep(&mut bindings, &query.picks);
         }
         let outputs = self.columns(&bindings, &query.outputs);
         let mut present: Vec<_> = bindings.iter().map(|binding| binding.present).collect();
@@ -97,8 +97,16 @@ impl<D: Domain> Machine<D> {
             From::Unit => return vec![Binding { present: D::TRUE, rows: Vec::new() }],
             From::Join(join) => return self.join(join),
             From::Table { source, table } => (source, self.domain.table(*table)),
+            From::Latest { source, .. } => (source, self.latest.clone()),
             From::Derived { source, branches } => {
-                (source, branches.iter().flat_map(|branch| self.query(branch)).collect())
+                let mut rows = Vec::new();
+                for branch in branches {
+                    match branch.recursion {
+                        Some(how) => rows = self.recur(how, rows, branch),
+                        None => rows.extend(self.query(branch)),
+                    }
+                }
+                (source, rows)
             }
         };
         rows.into_iter().map(|row| Binding::of(*source, row)).collect()
@@ -108,6 +116,16 @@ impl<D: Domain> Machine<D> {
         let lefts = self.rows_of(&join.left);
         let mut rights = if join.lateral { Vec::new() } else { self.rows_of(&join.right) };
         let mut right_matched = vec![D::FALSE; rights.len()];
+        let equated = join.equated();
+        let key = |machine: &mut Self, side: usize| {
+            let (columns, collation) = equated?;
+            let value = machine.value(columns[side]);
+            machine.key([(&value, collation)])
+        };
+        let mut index = Index::new(rights.len(), |row| {
+            self.enter(&rights[row]);
+            key(self, 1)
+        });
         let mut joined = Vec::new();
         for left in &lefts {
             if self.domain.exhausted() {
@@ -117,9 +135,11 @@ impl<D: Domain> Machine<D> {
             if join.lateral {
                 rights = self.rows_of(&join.right);
                 right_matched = vec![D::FALSE; rights.len()];
+                index = Index::new(rights.len(), |_| None);
             }
             let (mut left_matched, start) = (D::FALSE, joined.len());
-            for (right, right_matched) in rights.iter().zip(&mut right_matched) {
+            for row in index.rows(|| key(self, 0)) {
+                let (right, right_matched) = (&rights[row], &mut right_matched[row]);
                 self.enter(right);
                 let both = self.domain.and(left.present, right.present);
                 let on = self.when(both, |machine| machine.holds(&join.on));
@@ -168,7 +188,7 @@ impl<D: Domain> Machine<D> {
         (present != D::FALSE).then(|| row.beside(&Binding::nulls(other), present))
     }
 
-    fn columns<'a>(
+    pub(super) fn columns<'a>(
         &mut self,
         bindings: &[Binding<D>],
         expressions: impl IntoIterator<Item = &'a Typed> + Clone,
@@ -201,10 +221,18 @@ impl<D: Domain> Machine<D> {
     }
 
     /// Which rows are present and unlike every earlier one.
-    fn firsts(&mut self, present: &[D::Bool], types: &[Typed], rows: &Columns<D>) -> Vec<D::Bool> {
+    pub(super) fn firsts(
+        &mut self,
+        present: &[D::Bool],
+        types: &[Typed],
+        rows: &Columns<D>,
+    ) -> Vec<D::Bool> {
         let mut firsts = present.to_vec();
+        let alike = Index::new(rows.len(), |row| self.key_of(&rows[row], types));
         for (index, first) in firsts.iter_mut().enumerate() {
-            for earlier in 0..index {
+            for earlier in
+                alike.rows(|| self.key_of(&rows[index], types)).take_while(|&row| row < index)
+            {
                 if *first == D::FALSE || self.domain.exhausted() {
                     break;
                 }
@@ -236,11 +264,14 @@ impl<D: Domain> Machine<D> {
         }
         let keys = self.columns(rows, &grouping.keys);
         let firsts = self.firsts(&present, &grouping.keys, &keys);
+        let alike = Index::new(rows.len(), |row| self.key_of(&keys[row], &grouping.keys));
         let mut groups = Vec::new();
         for (index, first) in firsts.into_iter().enumerate().filter(|row| row.1 != D::FALSE) {
             let mut members = vec![D::FALSE; rows.len()];
             members[index] = D::TRUE;
-            for later in index + 1..rows.len() {
+            for later in
+                alike.rows(|| self.key_of(&keys[index], &grouping.keys)).filter(|&row| row > index)
+            {
                 members[later] =
                     self.alike(present[later], &grouping.keys, &keys[index], &keys[later]);
             }
@@ -249,7 +280,12 @@ impl<D: Domain> Machine<D> {
         groups
     }
 
-    fn aggregate(&mut self, how: &Aggregate, members: &[D::Bool], rows: &Columns<D>) -> D::Value {
+    pub(super) fn aggregate(
+        &mut self,
+        how: &Aggregate,
+        members: &[D::Bool],
+        rows: &Columns<D>,
+    ) -> D::Value {
         let domain = &self.domain;
         let counts =
             |(&member, row): (_, &Vec<_>)| domain.and(member, domain.not(domain.is_null(&row[0])));
@@ -286,13 +322,19 @@ impl<D: Domain> Machine<D> {
         }
     }
 
-    fn count(&self, truths: impl Iterator<Item = D::Bool>) -> D::Value {
+    pub(super) fn count(&self, truths: impl Iterator<Item = D::Bool>) -> D::Value {
         let ones: Vec<_> = truths.map(|truth| self.domain.indicator(truth)).collect();
         self.domain.number(D::FALSE, (self.domain.sum(&ones), self.domain.int(1)))
     }
 
     /// Whether the keys `a` sort before `b`; `tie` is the answer if they are alike.
-    fn before(&mut self, order: &[Sort], a: &[D::Value], b: &[D::Value], tie: bool) -> D::Bool {
+    pub(super) fn before(
+        &mut self,
+        order: &[Sort],
+        a: &[D::Value],
+        b: &[D::Value],
+        tie: bool,
+    ) -> D::Bool {
         let mut before = if tie { D::TRUE } else { D::FALSE };
         for (index, sort) in order.iter().enumerate().rev() {
             let (a, b, collation) = (&a[index], &b[index], sort.key.ty.collation());
@@ -326,37 +368,5 @@ impl<D: Domain> Machine<D> {
             domain.and(present[index], domain.and(domain.not(below(query.offset)), inside))
         };
         (0..rows.len()).map(keeps).collect()
-    }
-
-    fn window(&mut self, rows: &[Binding<D>], window: &Window) -> Vec<D::Value> {
-        let parts = self.columns(rows, &window.partition);
-        let keys = self.columns(rows, window.order.iter().map(|sort| &sort.key));
-        let arguments = self.columns(rows, window.aggregate.iter().map(|how| &how.argument));
-        let value = |index: usize| {
-            let member = |other: usize| {
-                let near = self.alike(
-                    rows[other].present,
-                    &window.partition,
-                    &parts[other],
-                    &parts[index],
-                );
-                let tie = match window.frame {
-                    Frame::Before => false,
-                    Frame::UpToPeers => true,
-                    Frame::UpToRow => other <= index,
-                };
-                if near == D::FALSE {
-                    return near;
-                }
-                let before = self.before(&window.order, &keys[other], &keys[index], tie);
-                self.domain.and(near, before)
-            };
-            let members: Vec<_> = (0..rows.len()).map(member).collect();
-            match &window.aggregate {
-                Some(how) => self.aggregate(how, &members, &arguments),
-                None => self.count(members.into_iter()),
-            }
-        };
-        (0..rows.len()).map(value).collect()
     }
 }

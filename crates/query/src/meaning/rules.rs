@@ -4,7 +4,7 @@ use super::{Domain, Machine, Row};
 use crate::catalog::{Reference, Unique};
 use crate::plan::{Comparison, Expr, INPUTS};
 
-/// A row's values in a unique key, and whether the key applies to the row.
+/// Whether a unique key applies to a row, and the row's values in it, followed by its period's.
 pub type Entry<D> = (<D as Domain>::Bool, Vec<<D as Domain>::Value>);
 
 impl<D: Domain> Machine<D> {
@@ -28,12 +28,22 @@ impl<D: Domain> Machine<D> {
             let (applies, domain) = (machine.holds(&unique.filter), &machine.domain);
             let counted = values.iter().filter(|_| unique.nulls_distinct);
             let known = |all, value| domain.and(all, domain.not(domain.is_null(value)));
-            (counted.fold(domain.and(row.0, applies), known), values)
+            let applies = counted.fold(domain.and(row.0, applies), known);
+            let ends = unique.period.iter().flatten().map(|&end| row.1[end].clone());
+            (applies, values.into_iter().chain(ends).collect())
         })
     }
 
     pub fn clash(&mut self, unique: &Unique, a: &Entry<D>, b: &Entry<D>) -> D::Bool {
-        self.alike(self.domain.and(a.0, b.0), &unique.keys, &a.1, &b.1)
+        let mut clash = self.alike(self.domain.and(a.0, b.0), &unique.keys, &a.1, &b.1);
+        let start = unique.keys.len();
+        for (early, late) in [(a, b), (b, a)].into_iter().filter(|_| unique.period.is_some()) {
+            let (end, next) = (&early.1[start + 1], &late.1[start]);
+            let before = self.compare(Comparison::Less, None, end, next);
+            let endless = self.domain.or(self.domain.is_null(end), self.domain.is_null(next));
+            clash = self.domain.and(clash, self.domain.or(endless, self.domain.not(before)));
+        }
+        clash
     }
 
     /// Whether a row must have a parent.
@@ -65,12 +75,16 @@ impl<D: Domain> Machine<D> {
         all
     }
 
-    pub fn has_parent(
+    pub fn has_parent<'p>(
         &mut self,
         reference: &Reference,
         child: &Row<D>,
-        parents: &[(D::Bool, Row<D>)],
-    ) -> D::Bool {
+        parents: impl Iterator<Item = &'p (D::Bool, Row<D>)>,
+    ) -> D::Bool
+    where
+        D::Bool: 'p,
+        D::Value: 'p,
+    {
         let mut any = D::FALSE;
         for parent in parents {
             let is = self.is_parent(reference, child, parent);

@@ -34,6 +34,11 @@ pub enum Type {
     Text(Collation),
     /// PostgreSQL's, which is ordered as declared.
     Enum(Rc<[String]>),
+    /// This and the types below are held as text too.
+    Bytes,
+    /// In MySQL and SQLite only a part of a document has this type. It is unquoted where it is used.
+    Json,
+    Array(Box<Type>),
 }
 
 impl Type {
@@ -45,6 +50,8 @@ impl Type {
         match self {
             Type::Text(collation) => Some(*collation),
             Type::Enum(_) => Some(Collation::Locale),
+            Type::Bytes => Some(Collation::Binary),
+            Type::Json | Type::Array(_) => Some(Collation::Opaque),
             _ => None,
         }
     }
@@ -63,6 +70,29 @@ impl Type {
 
     pub fn is_moment(&self) -> bool {
         matches!(self, Type::Date | Type::Timestamp)
+    }
+
+    /// The type of a column that can hold any of its values.
+    pub fn declared(&self) -> sql::Type {
+        match self {
+            Type::Bool => sql::Type::Bool,
+            Type::Integer(..) => sql::Type::BIGINT,
+            Type::Decimal(_) => {
+                sql::Type::Decimal { precision: None, scale: None, unsigned: false }
+            }
+            Type::Float => sql::Type::Float { single: false },
+            Type::Date => sql::Type::Date,
+            Type::Time => sql::Type::Time,
+            Type::Timestamp => sql::Type::Timestamp { zoned: false, digits: 6 },
+            Type::Seconds | Type::Months => {
+                sql::Type::Other { name: "interval".into(), argument: None }
+            }
+            Type::Enum(labels) => sql::Type::Enum(labels.to_vec()),
+            Type::Bytes => sql::Type::Bytes { length: None, padded: false },
+            Type::Json => sql::Type::Json,
+            Type::Array(element) => sql::Type::Array(Box::new(element.declared())),
+            Type::Null | Type::Text(_) => sql::Type::TEXT,
+        }
     }
 
     /// The digits after the point, for the numbers that the engine computes exactly.
@@ -119,6 +149,8 @@ pub enum Expr {
     Call(Function, Vec<Expr>),
     Exists(Box<Query>),
     Scalar(Box<Query>),
+    /// `GROUPING(keys)`. It becomes a constant in the query for each grouping set.
+    Grouping(Vec<Expr>),
     /// The engine stops with an error if it evaluates this.
     Error,
     /// An integer that is an error outside this range.
@@ -146,11 +178,22 @@ pub struct Query {
     pub grouping: Option<Grouping>,
     /// Their values are the columns of [`Query::window_source`].
     pub windows: Vec<Window>,
+    /// Conditions on the values of the windows, which DISTINCT ON makes.
+    pub picks: Vec<Expr>,
     pub outputs: Vec<Typed>,
     pub distinct: bool,
+    /// As the last branch of a derived table, it runs on the latest rows until it gives none.
+    pub recursion: Option<Recursion>,
     pub order: Vec<Sort>,
     pub offset: i128,
     pub limit: Option<i128>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recursion {
+    All,
+    /// A row that the table already has is dropped.
+    Distinct,
 }
 
 impl Query {
@@ -180,6 +223,11 @@ pub enum From {
     Derived {
         source: usize,
         branches: Vec<Query>,
+    },
+    /// The rows that the recursion around has added last.
+    Latest {
+        source: usize,
+        types: Vec<Type>,
     },
     Join(Box<Join>),
 }
@@ -241,6 +289,10 @@ pub enum Frame {
     Before,
     UpToPeers,
     UpToRow,
+    /// From and to so many places after the row; `None` is an end of the partition.
+    Rows(Option<i128>, Option<i128>),
+    /// The row at this place, counted from 0.
+    Place(i128),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -300,6 +352,11 @@ impl Expr {
 
     pub fn choose(self, then: Expr, otherwise: Expr) -> Expr {
         Expr::If(Box::new([self, then, otherwise]))
+    }
+
+    /// True, unless this is an error.
+    pub fn evaluated(self) -> Expr {
+        Expr::Or(vec![self, Expr::whole(1)])
     }
 
     pub fn conjuncts(self) -> Vec<Expr> {

@@ -1,6 +1,7 @@
 //! Removes from a plan what cannot change its value, and filters rows as early as possible.
 
-use super::{Aggregate, Expr, Fold, From, JoinKind, Query};
+use super::walk::Reads;
+use super::{Aggregate, Expr, Fold, From, JoinKind, Query, Recursion};
 
 pub fn simplify(expr: &mut Expr) {
     match expr {
@@ -16,6 +17,7 @@ fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
     let existence = needed.is_none() && query.offset == 0 && query.limit != Some(0);
     if existence {
         (query.distinct, query.limit) = (false, None);
+        query.picks.clear();
     }
     if !query.is_cut() {
         query.order.clear();
@@ -53,12 +55,35 @@ fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
     let reads = query.reads();
     for leaf in query.from.parts_mut().1 {
         if let From::Derived { source, branches } = leaf {
-            let needed: Vec<_> = reads.iter().filter(|r| r.0 == *source).map(|r| r.1).collect();
+            let mut needed = columns_of(&reads, *source);
+            branches.last().into_iter().for_each(|step| add_carried(step, &mut needed));
             branches.iter_mut().for_each(|branch| simplify_query(branch, Some(&needed)));
         }
     }
     let filter = std::mem::take(&mut query.filter);
     query.filter = filter.into_iter().filter_map(|part| push_down(&mut query.from, part)).collect();
+}
+
+fn columns_of(reads: &Reads, source: usize) -> Vec<usize> {
+    reads.iter().filter(|read| read.0 == source).map(|read| read.1).collect()
+}
+
+/// Adds the columns that a recursion needs in order to go on.
+fn add_carried(step: &Query, needed: &mut Vec<usize>) {
+    match (step.recursion, step.from.latest()) {
+        (None, _) => {}
+        (Some(Recursion::All), Some(latest)) => loop {
+            let mut trial = step.clone();
+            simplify_query(&mut trial, Some(needed));
+            let mut more = columns_of(&trial.reads(), latest);
+            more.retain(|column| !needed.contains(column));
+            if more.is_empty() {
+                break;
+            }
+            needed.extend(more);
+        },
+        _ => *needed = (0..step.outputs.len()).collect(),
+    }
 }
 
 /// A left join whose columns nobody reads only repeats rows. Returns whether one was dropped.

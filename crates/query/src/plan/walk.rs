@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Expr, From, Query};
+use super::{Comparison, Expr, From, Join, Query};
+use crate::datum::Collation;
 
 /// Writes a visitor for shared and for mutable references from one text.
 macro_rules! children {
@@ -43,7 +44,7 @@ macro_rules! children {
             pub fn $expressions(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
                 let mut typed: Vec<_> = self.outputs.$iter().collect();
                 let mut all = self.from.$parts().0;
-                all.extend(self.filter.$iter());
+                all.extend(self.filter.$iter().chain(self.picks.$iter()));
                 typed.extend(self.order.$iter().map(|sort| &$($mutable)? sort.key));
                 if let Some(grouping) = &$($mutable)? self.grouping {
                     all.extend(grouping.having.$iter());
@@ -78,19 +79,28 @@ impl Expr {
 
     /// The columns whose values it needs from outside.
     pub fn reads(&self) -> Reads {
-        match self {
-            Expr::Column { source, column } => [(*source, *column)].into(),
-            Expr::Exists(query) | Expr::Scalar(query) => query.outer_reads(),
-            _ => self.operands().into_iter().flat_map(Expr::reads).collect(),
+        let (mut reads, mut pending) = (Reads::new(), vec![self]);
+        while let Some(expr) = pending.pop() {
+            match expr {
+                Expr::Column { source, column } => drop(reads.insert((*source, *column))),
+                Expr::Exists(query) | Expr::Scalar(query) => reads.extend(query.outer_reads()),
+                _ => pending.extend(expr.operands()),
+            }
         }
+        reads
     }
 
     /// Visits this and every expression in it, those of subqueries too.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Expr)) {
         visitor(self);
-        let nested = self.subquery().into_iter().flat_map(Query::with_derived);
-        for inner in nested.flat_map(Query::expressions).chain(self.operands()) {
-            inner.visit(visitor);
+        self.inner().into_iter().for_each(|inner| inner.visit(visitor));
+    }
+
+    /// The operands, or the expressions of a subquery and of its derived tables.
+    pub fn inner(&self) -> Vec<&Expr> {
+        match self.subquery() {
+            Some(query) => query.with_derived().into_iter().flat_map(Query::expressions).collect(),
+            None => self.operands(),
         }
     }
 
@@ -113,10 +123,10 @@ impl Expr {
 
     pub fn unsupported(&self) -> Option<&str> {
         let mut first = None;
-        self.visit(&mut |expr| {
-            if let Expr::Unsupported(what) = expr {
-                first.get_or_insert(what.as_str());
-            }
+        self.visit(&mut |expr| match expr {
+            Expr::Unsupported(what) => drop(first.get_or_insert(what.as_str())),
+            Expr::Grouping(_) => drop(first.get_or_insert("GROUPING in this place")),
+            _ => {}
         });
         first
     }
@@ -125,7 +135,9 @@ impl Expr {
 impl From {
     pub fn sources(&self) -> Vec<usize> {
         let source = |leaf: &From| match leaf {
-            From::Table { source, .. } | From::Derived { source, .. } => Some(*source),
+            From::Table { source, .. }
+            | From::Derived { source, .. }
+            | From::Latest { source, .. } => Some(*source),
             _ => None,
         };
         self.parts().1.into_iter().filter_map(source).collect()
@@ -140,10 +152,34 @@ impl From {
         self.parts().1.into_iter().filter_map(table).collect()
     }
 
+    /// The source of the latest rows of a recursion, if it names them itself.
+    pub fn latest(&self) -> Option<usize> {
+        self.parts().1.into_iter().find_map(|leaf| match leaf {
+            From::Latest { source, .. } => Some(*source),
+            _ => None,
+        })
+    }
+
     pub fn branches(&self) -> impl Iterator<Item = &Query> {
         self.parts().1.into_iter().flat_map(|leaf| match leaf {
             From::Derived { branches, .. } => &branches[..],
             _ => &[],
+        })
+    }
+}
+
+impl Join {
+    /// Two columns that it requires to be equal, that of the right side last, and their collation.
+    pub fn equated(&self) -> Option<([&Expr; 2], Option<Collation>)> {
+        let right = self.right.sources();
+        self.on.iter().find_map(|conjunct| {
+            let Expr::Compare(Comparison::Equal, collation, pair) = conjunct else { return None };
+            let [a @ Expr::Column { source: x, .. }, b @ Expr::Column { source: y, .. }] = &**pair
+            else {
+                return None;
+            };
+            (right.contains(x) != right.contains(y))
+                .then(|| (if right.contains(y) { [a, b] } else { [b, a] }, *collation))
         })
     }
 }

@@ -37,7 +37,7 @@ pub fn extend(task: &Task, workshop: &mut Workshop, cases: &mut Vec<Case>) -> Re
         text::expression(scope.catalog.dialect, &given.text, Strings::Kept).map_err(fault)?;
     let meets = |case: &Case, goal: &Goal| scope.machine(&case.tables).satisfies(&goal.expr);
     let mut show = |sql: &str, cases: &mut Vec<Case>| -> Result<Result<usize, Failure>> {
-        let goal = goal(sql)?;
+        let goal = Goal { guard: task.given.guard.clone(), ..goal(sql)? };
         Ok(cases.iter().position(|case| meets(case, &goal)).map(Ok).unwrap_or_else(|| {
             cases.push(task.case(workshop, &goal, sql)?);
             Ok(cases.len() - 1)

@@ -16,7 +16,7 @@ use crate::spec::{Scenario, Spec};
 use crate::text::{self, Strings};
 use crate::workshop::{self, RETRIES, Workshop};
 pub use mcdc::Side;
-pub use output::{Report, ScenarioReport, json_value};
+pub use output::{Report, ScenarioReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Criterion {
@@ -114,7 +114,7 @@ impl<'a> Task<'a> {
         let mut rejection = String::new();
         for retry in 0..RETRIES {
             let mut fresh = Fresh::new(workshop.seed.wrapping_add(retry));
-            let tables = workshop.find(&self.scope, goal, &mut fresh, true, retry)?;
+            let tables = workshop.search(&self.scope, &mut fresh, true, retry).find(goal)?;
             match self.finish(workshop, tables, condition, &mut fresh) {
                 Ok(case) => return Ok(case),
                 Err(why) => rejection = why,
@@ -168,7 +168,7 @@ impl<'a> Task<'a> {
             if !is_true(0) || is_true(1) != holds {
                 return Err("the engine does not find the condition true of the rows that were solved for it".into());
             }
-            // The engine has the last word, as on the digits of a quotient.
+            // The engine has the last word, as on the digits of a quotient. Bytes do not survive as text.
             for (((_, value), answer), bound) in
                 expect.iter_mut().zip(&answers[2..]).zip(&self.expected)
             {
@@ -178,7 +178,9 @@ impl<'a> Task<'a> {
                         .and_then(|bound| scope.catalog.shown(text, &bound.ty))
                         .unwrap_or(Value::Text(text.clone()))
                 };
-                *value = answer.as_ref().map_or(Value::Null, shown);
+                if !matches!(value, Value::Bytes(_)) {
+                    *value = answer.as_ref().map_or(Value::Null, shown);
+                }
             }
         }
         Ok(Case { holds, inputs, expect, data, checked, tables })

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
-use sql::{Dialect, Value};
+use sql::Value;
 
 use super::{Case, Side, Solution};
 use crate::spec::Spec;
-use crate::workshop::{File, Heading, Outcome, json};
+use crate::workshop::{File, Heading, Outcome, json_value, signed_json};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -30,24 +30,6 @@ pub struct ScenarioReport {
     pub conditions: Vec<Side>,
 }
 
-/// Dates are ISO 8601. SQLite compares them as text, so there they are spelt as in its rows.
-pub fn json_value(dialect: Dialect, value: &Value) -> Json {
-    let text = value.to_string();
-    match value {
-        Value::Null => Json::Null,
-        Value::Bool(truth) => Json::Bool(*truth),
-        // A decimal with more digits than a double keeps stays text.
-        Value::Decimal(_) if text.len() > 16 => Json::String(text),
-        Value::Int(_) | Value::Decimal(_) | Value::Float(_) => {
-            text.parse().map_or(Json::String(text), Json::Number)
-        }
-        Value::Timestamp(_) if dialect != Dialect::Sqlite => {
-            Json::String(text.replacen(' ', "T", 1))
-        }
-        _ => Json::String(text),
-    }
-}
-
 fn case_files(spec: &Spec, folder: &str, number: usize, case: &Case, sides: &[Side]) -> [File; 2] {
     let value =
         |(name, value): (&String, &Value)| (name.clone(), json_value(spec.schema.dialect, value));
@@ -64,8 +46,6 @@ fn case_files(spec: &Spec, folder: &str, number: usize, case: &Case, sides: &[Si
         sql::script::script(&spec.schema, &case.data, &comment.collect::<Vec<_>>().join("\n"));
     #[derive(Serialize)]
     struct Described {
-        format: u32,
-        generator: &'static str,
         holds: bool,
         inputs: Json,
         expect: Json,
@@ -73,17 +53,9 @@ fn case_files(spec: &Spec, folder: &str, number: usize, case: &Case, sides: &[Si
         checked: bool,
     }
     let (inputs, expect) = (json!(inputs), json!(expect));
-    let described = Described {
-        format: report::FORMAT,
-        generator: "casewright",
-        holds: case.holds,
-        inputs,
-        expect,
-        shows,
-        checked: case.checked,
-    };
+    let described = Described { holds: case.holds, inputs, expect, shows, checked: case.checked };
     let path = |extension| Path::new(folder).join(format!("{number:03}.{extension}"));
-    [(path("sql"), script), (path("json"), json(&described))]
+    [(path("sql"), script), (path("json"), signed_json(&described))]
 }
 
 impl Report {

@@ -1,6 +1,6 @@
 //! Tables of at most so many rows, whose texts come from a sorted list of samples.
 //!
-//! A text is solved as twice its place in that list, so comparing texts is comparing integers.
+//! A text is solved as a multiple of its place in that list, so comparing texts is comparing integers.
 //! A function is a table over the values that its arguments can take.
 
 use std::collections::BTreeMap;
@@ -18,10 +18,15 @@ use crate::scope::{Place, Scope};
 
 /// A function's table has at most this many entries.
 const ENTRIES: usize = 2_000;
+/// From one sample's number to the next. Other texts lie between, at most `STRIDE` apart.
+const GAP: i128 = 1 << 20;
+const STRIDE: i128 = 1 << 9;
 
 pub struct Bounded {
     samples: Rc<Samples>,
     cells: Vec<Cell>,
+    /// The numbers of the texts that are no samples, by their keys in the collation.
+    others: BTreeMap<String, i128>,
 }
 
 /// How to read one value from a model.
@@ -55,7 +60,8 @@ impl Problem<'_> {
         named: bool,
     ) -> Option<Encoding<'f>> {
         let (scope, catalog) = (self.scope, self.scope.catalog);
-        let world = Bounded { samples: self.samples.clone(), cells: Vec::new() };
+        let world =
+            Bounded { samples: self.samples.clone(), cells: Vec::new(), others: BTreeMap::new() };
         let mut machine = Machine::new(Symbolic::new(formula, world, fuel, named), [].into());
         for &table in scope.columns.keys() {
             let constants = |row: &Rc<[Datum]>| {
@@ -110,7 +116,7 @@ impl Problem<'_> {
                     formula.within(variable, run[0] as i128, run[run.len() - 1] as i128)
                 }));
             (
-                encoding.symbol(null, formula.scale(variable, 2), Origin::Sample(admitted)),
+                encoding.symbol(null, formula.scale(variable, GAP), Origin::Sample(admitted)),
                 None,
                 fits,
             )
@@ -189,8 +195,9 @@ impl Encoding<'_> {
             Origin::Constant(datum) => vec![(Term::TRUE, datum.clone())],
             Origin::Choices(choices) => choices.to_vec(),
             Origin::Sample(places) => {
-                let is =
-                    |place: usize| formula.equal(argument.term, formula.number(2 * place as i128));
+                let is = |place: usize| {
+                    formula.equal(argument.term, formula.number(GAP * place as i128))
+                };
                 places
                     .iter()
                     .map(|&place| (is(place), Datum::Text(samples.texts[place].clone())))
@@ -280,10 +287,27 @@ fn merged(formula: &Formula, choices: Vec<(Term, Datum)>) -> Vec<(Term, Datum)> 
 }
 
 impl World for Bounded {
-    /// A text that is no sample gets the odd number between its neighbours.
+    const IS_EXACT: bool = true;
+
+    /// A text that is no sample gets a number between those of its neighbours.
     fn text(symbolic: &mut Encoding, text: &Rc<str>) -> Term {
-        let place = symbolic.world.samples.place(text);
-        symbolic.int(place.map_or_else(|gap| 2 * gap as i128 - 1, |place| 2 * place as i128))
+        let Bounded { samples, others, .. } = &mut symbolic.world;
+        let number = samples.place(text).map(|place| GAP * place as i128).unwrap_or_else(|gap| {
+            let (key, end) = (samples.key(text), GAP * gap as i128);
+            let low = others
+                .range(..key.clone())
+                .next_back()
+                .map_or(end - GAP, |other| *other.1.max(&(end - GAP)));
+            let high = others.range(key.clone()..).next().map_or(end, |other| *other.1.min(&end));
+            let step = STRIDE.min((high - low) / 2);
+            let number = match (low == end - GAP, high == end) {
+                (true, false) => high - step,
+                (false, true) => low + step,
+                _ => (low + high) / 2,
+            };
+            *others.entry(key).or_insert(number)
+        });
+        symbolic.int(number)
     }
 
     /// Samples are ordered by the problem's usual collation. Under another that ignores case, a
@@ -325,6 +349,10 @@ impl World for Bounded {
         if let Some(at) = results.iter().position(|result| result.1 == Datum::Null) {
             null = formula.any([null, results.remove(at).0]);
         }
+        // Texts that come in order leave the most room between their numbers.
+        let sorted: std::collections::BTreeSet<_> =
+            results.iter().map(|result| &result.1).collect();
+        sorted.into_iter().for_each(|datum| drop(symbolic.constant(datum)));
         let mut value = symbolic.constant(&Datum::Null);
         for (when, datum) in results.iter().rev() {
             let constant = symbolic.constant(datum);

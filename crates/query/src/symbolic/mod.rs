@@ -4,6 +4,8 @@
 //! [`open`] lets in more than can exist, so its refutations are proofs and its models mean nothing.
 
 pub mod bounded;
+mod breeding;
+mod mentions;
 pub mod open;
 mod samples;
 mod witness;
@@ -40,6 +42,9 @@ enum Origin {
 
 /// What the two worlds do differently.
 pub trait World: Sized {
+    /// Whether constants that differ for us do so for the engine.
+    const IS_EXACT: bool;
+
     fn text(symbolic: &mut Symbolic<Self>, text: &Rc<str>) -> Term;
     /// An integer that is equal and ordered as the text is.
     fn rank(symbolic: &mut Symbolic<Self>, collation: Collation, text: &Symbol) -> Term;
@@ -156,6 +161,13 @@ impl<W: World> Domain for Symbolic<'_, W> {
         Symbol { null, term, denominator: self.int(denominator), origin }
     }
 
+    fn datum<'v>(&self, value: &'v Symbol) -> Option<&'v Datum> {
+        match &value.origin {
+            Origin::Constant(datum) if W::IS_EXACT && value.null == Term::FALSE => Some(datum),
+            _ => None,
+        }
+    }
+
     fn number(&self, null: Term, (term, denominator): (Term, Term)) -> Symbol {
         let origin = match (null, self.known(term), self.known(denominator)) {
             (Term::FALSE, Some(a), Some(b @ 1..)) => Origin::Constant(Datum::fraction(a, b)),
@@ -210,6 +222,11 @@ impl<W: World> Domain for Symbolic<'_, W> {
 
     fn exhausted(&self) -> bool {
         self.formula.size() > self.fuel
+    }
+
+    /// A chain that repeats no row is no longer than its table.
+    fn deepest(&self) -> usize {
+        self.tables.values().map(Vec::len).max().unwrap_or(0).clamp(1, 8) + 1
     }
 
     fn waived(&mut self, part: usize) -> Term {

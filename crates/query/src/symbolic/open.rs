@@ -197,9 +197,9 @@ impl Prover<'_, '_> {
                 };
                 formula.any(labels.iter().map(is).collect::<Vec<_>>())
             }
-            (Limits::Length(Some(most)), _) => {
+            (Limits::Length(least, Some(most)), _) => {
                 let length = self.domain.call(&Function::Length, std::slice::from_ref(value));
-                formula.at_most(length.term, formula.number(*most as i128))
+                formula.within(length.term, (*least).into(), (*most).into())
             }
             _ => Term::TRUE,
         }
@@ -237,7 +237,8 @@ impl Prover<'_, '_> {
             let passes = self.passes(row, check);
             self.domain.constraint(name, Term::TRUE, passes);
         }
-        let uniques = scope.uniques(table);
+        let declared = scope.catalog.schema.tables.get(table).map_or(0, |table| table.keys.len());
+        let uniques = scope.uniques(table).filter(|unique| unique.index < declared);
         let entries: Vec<_> = uniques
             .map(|unique| {
                 (unique, rows.iter().map(|row| self.entry(row, unique)).collect::<Vec<_>>())
@@ -267,6 +268,8 @@ impl Prover<'_, '_> {
 }
 
 impl World for Open<'_> {
+    const IS_EXACT: bool = false;
+
     fn text(symbolic: &mut Symbolic<Self>, text: &Rc<str>) -> Term {
         *symbolic
             .world
@@ -303,9 +306,8 @@ impl World for Open<'_> {
         let mut result = symbolic.unknown(&match function {
             _ if function.gives_text() => Type::Text(Collation::Binary),
             Function::Matches { .. } => Type::Bool,
-            Function::Length | Function::Bytes | Function::Position { .. } | Function::Field(_) => {
-                Type::BIGINT
-            }
+            Function::Field(_) => Type::BIGINT,
+            _ if function.range().is_some() => Type::BIGINT,
             _ => Type::Float,
         });
         let null = formula.any(arguments.iter().map(|argument| argument.null));

@@ -7,9 +7,10 @@ use smt::integer::Term;
 
 use super::Symbol;
 use super::open::Prover;
+use crate::datum::Collation;
 use crate::meaning::{Binding, Domain};
 use crate::plan::{
-    Aggregate, Comparison, Expr, Fold, From, Grouping, JoinKind, Query, Type, Typed, Window,
+    Aggregate, Comparison, Expr, Fold, Frame, From, Grouping, JoinKind, Query, Type, Typed, Window,
 };
 
 /// With this many witnesses, no more are made where that is a choice.
@@ -23,7 +24,13 @@ type Bound<'f, 'a> = Binding<super::open::Proof<'f, 'a>>;
 pub struct Subqueries {
     known: Vec<(Query, Vec<Symbol>, (Term, Symbol))>,
     claims: Vec<Claim>,
+    /// What tells the rows of the FROM clause that is being witnessed from its other rows.
+    identity: Identity,
+    /// Some row has been left unknown, so identities no longer line up.
+    is_cut_short: bool,
 }
+
+type Identity = Vec<(Option<Collation>, Symbol)>;
 
 /// Something that holds of every row that passes a query's WHERE.
 #[derive(Clone)]
@@ -42,8 +49,8 @@ enum ClaimKind {
 }
 
 /// One row of a group.
-struct Member<'f, 'a> {
-    binding: Bound<'f, 'a>,
+struct Member {
+    identity: Identity,
     value: Symbol,
 }
 
@@ -74,7 +81,8 @@ fn keep_monotone(from: &mut From) {
         }
         From::Derived { branches, .. } => {
             branches.retain(|branch| {
-                branch.grouping.is_none() && branch.windows.is_empty() && !branch.is_cut()
+                let plain = branch.grouping.is_none() && branch.windows.is_empty();
+                plain && !branch.is_cut() && branch.recursion.is_none()
             });
             for branch in branches {
                 branch.distinct = false;
@@ -107,10 +115,30 @@ impl<'f, 'a> Prover<'f, 'a> {
             }
         }
         let null = self.null();
-        let first = self.witness(query, exists).into_iter().next().unwrap_or(null.clone());
+        let first = self
+            .apart(|own| own.witness(query, exists))
+            .0
+            .into_iter()
+            .next()
+            .unwrap_or(null.clone());
         let result = (exists, self.domain.choose(exists, &first, &null));
         self.domain.world.subqueries.known.push((query.clone(), outer, result.clone()));
         result
+    }
+
+    /// The result of `work`, and the identity of the rows that it made.
+    fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Identity) {
+        let outer = std::mem::take(&mut self.domain.world.subqueries.identity);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.domain.world.subqueries.identity, outer))
+    }
+
+    /// With no `part`, the row may differ from any other.
+    fn identify(&mut self, exists: Term, collation: Option<Collation>, part: Option<Symbol>) {
+        let (part, null) =
+            (part.unwrap_or_else(|| self.domain.unknown(&Type::BIGINT)), self.null());
+        let part = self.domain.choose(exists, &part, &null);
+        self.domain.world.subqueries.identity.push((collation, part));
     }
 
     fn claim(&mut self, query: &Query, kind: ClaimKind) {
@@ -161,10 +189,20 @@ impl<'f, 'a> Prover<'f, 'a> {
     /// The outputs of a row that the query has if `exists`.
     fn witness(&mut self, query: &Query, exists: Term) -> Vec<Symbol> {
         if !self.has_room() {
+            self.domain.world.subqueries.is_cut_short = true;
             return query.outputs.iter().map(|output| self.domain.unknown(&output.ty)).collect();
         }
         match &query.grouping {
-            Some(grouping) => self.group_witness(query, grouping, exists),
+            Some(grouping) => {
+                self.apart(|own| own.group_witness(query, grouping, exists));
+                // Where a key is NULL, it must still show which branch of a union the row is from.
+                let mark = self.value(&Expr::whole(1));
+                self.identify(exists, None, Some(mark));
+                for key in &grouping.keys {
+                    let value = self.value(&key.expr);
+                    self.identify(exists, key.ty.collation(), Some(value));
+                }
+            }
             None => drop(self.passing_row(query, exists)),
         }
         let windows = query.windows.iter().map(|window| self.window_value(window)).collect();
@@ -172,14 +210,34 @@ impl<'f, 'a> Prover<'f, 'a> {
         query.outputs.iter().map(|output| self.value(&output.expr)).collect()
     }
 
-    fn window_value(&self, window: &Window) -> Symbol {
-        let domain = &self.domain;
-        match &window.aggregate {
-            Some(how) if how.fold == Fold::Count => domain.unknown(&Type::BIGINT),
-            Some(how) if how.argument.ty == Type::Bool => domain.unknown(&Type::BIGINT),
-            Some(how) => domain.unknown(&how.argument.ty),
-            None => Symbol { null: Term::FALSE, ..domain.unknown(&Type::BIGINT) },
+    /// For the current row.
+    fn window_value(&mut self, window: &Window) -> Symbol {
+        let formula = self.domain.formula;
+        let has_own_row = match window.frame {
+            Frame::UpToPeers | Frame::UpToRow => true,
+            Frame::Rows(from, to) => {
+                from.is_none_or(|from| from <= 0) && to.is_none_or(|to| to >= 0)
+            }
+            Frame::Before | Frame::Place(_) => false,
+        };
+        let counts = window.aggregate.as_ref().is_none_or(|how| how.fold == Fold::Count);
+        let ty = window
+            .aggregate
+            .as_ref()
+            .map(|how| &how.argument.ty)
+            .filter(|&ty| !counts && *ty != Type::Bool);
+        let mut result = self.domain.unknown(ty.unwrap_or(&Type::BIGINT));
+        if counts {
+            result.null = Term::FALSE;
+            let least = i128::from(has_own_row && window.aggregate.is_none());
+            self.domain.facts.push(formula.at_most(formula.number(least), result.term));
         }
+        if let Some(how) = window.aggregate.as_ref().filter(|_| has_own_row) {
+            let own = self.value(&how.argument.expr);
+            let fact = self.takes_part(how, &result, &own);
+            self.domain.facts.push(fact);
+        }
+        result
     }
 
     fn passing_row(&mut self, query: &Query, exists: Term) -> Bound<'f, 'a> {
@@ -197,9 +255,22 @@ impl<'f, 'a> Prover<'f, 'a> {
     fn joined_row(&mut self, from: &From, exists: Term) -> Bound<'f, 'a> {
         let formula = self.domain.formula;
         match from {
-            From::Unit => Binding::nulls(from),
+            From::Unit => {
+                // It may stand for any number of an array's elements.
+                self.identify(exists, None, None);
+                Binding::nulls(from)
+            }
             From::Table { source, table } => {
-                Binding::of(*source, (exists, self.new_witness(*table, exists)))
+                let row = self.new_witness(*table, exists);
+                self.identify(exists, None, row.last().cloned());
+                Binding::of(*source, (exists, row))
+            }
+            From::Latest { source, types } => {
+                self.identify(exists, None, None);
+                Binding::of(
+                    *source,
+                    (exists, types.iter().map(|ty| self.domain.unknown(ty)).collect()),
+                )
             }
             From::Derived { source, branches } => {
                 let (mut rest, mut row) = (exists, Vec::new());
@@ -316,36 +387,23 @@ impl<'f, 'a> Prover<'f, 'a> {
     }
 
     /// A row that the group has if `when`. `None` if there is no room for more witnesses.
-    fn member(
-        &mut self,
-        group: &Group,
-        argument: &Typed,
-        when: Term,
-    ) -> Option<(Term, Member<'f, 'a>)> {
+    fn member(&mut self, group: &Group, argument: &Typed, when: Term) -> Option<(Term, Member)> {
         let when = self.has_room().then(|| self.domain.and(group.exists, when))?;
-        let binding = self.passing_row(group.query, when);
+        let identity = self.apart(|own| own.passing_row(group.query, when)).1;
         for (key, wanted) in &group.keys {
             let value = self.value(&key.expr);
             let same = self.same(key.ty.collation(), &value, wanted);
             self.domain.given(when, same);
         }
-        Some((when, Member { binding, value: self.value(&argument.expr) }))
+        Some((when, Member { identity, value: self.value(&argument.expr) }))
     }
 
-    /// Rows of derived tables have no identity, so they may always be different.
-    fn may_differ(&mut self, from: &From, a: &Member<'f, 'a>, b: &Member<'f, 'a>) -> Term {
-        if from.branches().next().is_some() {
+    fn may_differ(&mut self, a: &Member, b: &Member) -> Term {
+        if self.domain.world.subqueries.is_cut_short {
             return Term::TRUE;
         }
-        let identity =
-            |row: &(usize, Option<std::rc::Rc<[Symbol]>>)| row.1.as_ref()?.last().cloned();
-        let pairs = a
-            .binding
-            .rows
-            .iter()
-            .filter_map(identity)
-            .zip(b.binding.rows.iter().filter_map(identity));
-        let same: Vec<_> = pairs.map(|(a, b)| self.same(None, &a, &b)).collect();
+        let same: Vec<_> =
+            a.identity.iter().zip(&b.identity).map(|(a, b)| self.same(a.0, &a.1, &b.1)).collect();
         self.domain.not(self.domain.formula.all(same))
     }
 
@@ -371,7 +429,7 @@ impl<'f, 'a> Prover<'f, 'a> {
             };
             self.domain.given(when, formula.not(member.value.null));
             for earlier in &members {
-                let differs = self.may_differ(&group.query.from, earlier, &member);
+                let differs = self.may_differ(earlier, &member);
                 let same = self.same(collation, &earlier.value, &member.value);
                 self.domain.given(when, differs);
                 self.domain
@@ -390,10 +448,8 @@ impl<'f, 'a> Prover<'f, 'a> {
             && let Some((when, a)) = self.member(group, argument, repeats)
             && let Some((_, b)) = self.member(group, argument, repeats)
         {
-            let (differs, same) = (
-                self.may_differ(&group.query.from, &a, &b),
-                self.same(collation, &a.value, &b.value),
-            );
+            let (differs, same) =
+                (self.may_differ(&a, &b), self.same(collation, &a.value, &b.value));
             self.domain.given(when, formula.all([differs, same, formula.not(a.value.null)]));
         }
         [values, distinct]

@@ -54,7 +54,7 @@ function summary() {
 function subjectView(number) {
   const subject = subjects[number];
   if (!subject) return nothing();
-  const types = isSolve ? ["sql", "json"] : ["sql"];
+  const types = isSolve || subject.has_inputs ? ["sql", "json"] : ["sql"];
   return [
     h("h1", {}, subject.name),
     subject.sql && h("pre", {}, subject.sql),
@@ -64,9 +64,24 @@ function subjectView(number) {
   ];
 }
 
+const evidence = () => [
+  section("Run", facts([
+    ["Casewright", report.casewright],
+    ["Command", code(`db ${isSolve ? "solve" : "cover"}`)],
+    ["Flags", code(report.run.flags.join(" "))],
+    ["Seed", report.run.seed],
+    ["Dialect", report.dialect],
+    ["Checked by", report.engine ?? badge("warning", "no engine")],
+    ["Tools", report.run.tools.map((tool) => h("div", {}, tool))],
+  ])),
+  section("Sources", table(["Source", "SHA-256"], filtered(report.sources, (each) => [each.source]),
+    (each) => [each.source, code(each.sha256)])),
+];
+
 start(`${figure(subjects.length)} ${(subjects.length === 1 ? noun : nouns).toLowerCase()}`, {
   summary: { title: "Summary", draw: summary },
   gaps: tab("Gaps", gapsAmong(obligations), obligationTexts, obligationTable),
   obligations: tab("Obligations", obligations, obligationTexts, obligationTable),
+  evidence: { title: "Evidence", draw: evidence },
   subject: { draw: subjectView },
 });

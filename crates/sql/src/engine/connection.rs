@@ -1,6 +1,6 @@
 //! One interface to the three drivers.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use mysql::prelude::Queryable;
@@ -12,6 +12,7 @@ use super::Address;
 use crate::{Dialect, Value, script};
 
 const PATIENCE: Duration = Duration::from_secs(10);
+const QUERY_TIME: Duration = Duration::from_secs(30);
 
 /// A row as the engine prints it; `None` is NULL. PostgreSQL prints `t` and `f` for truth values.
 pub type TextRow = Vec<Option<String>>;
@@ -124,6 +125,25 @@ impl Connection {
                 connection.query_map(statement, row).map_err(from_mysql)
             }
             Driver::Sqlite(connection) => query_sqlite(connection, statement).map_err(from_sqlite),
+        }
+    }
+
+    /// Runs a query that may never end, such as a recursive one, within a transaction.
+    pub(super) fn query_briefly(&mut self, query: &str) -> Result<Vec<TextRow>> {
+        match &self.0 {
+            Driver::Postgres(_) => self.query(&format!(
+                "SET LOCAL statement_timeout = {}; {query}",
+                QUERY_TIME.as_millis()
+            )),
+            // MySQL bounds recursion by itself.
+            Driver::Mysql(_) => self.query(query),
+            Driver::Sqlite(connection) => {
+                let end = Instant::now() + QUERY_TIME;
+                connection.progress_handler(100_000, Some(move || Instant::now() > end))?;
+                let rows = query_sqlite(connection, query).map_err(from_sqlite);
+                connection.progress_handler(0, None::<fn() -> bool>)?;
+                rows
+            }
         }
     }
 

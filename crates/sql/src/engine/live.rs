@@ -79,8 +79,7 @@ fn read_rows(connection: &mut Connection, table: &mut Table) -> Result<()> {
         table.unread.push(Unread {
             name: "its rows".into(),
             why: format!("only the first {KNOWN_ROWS} were read"),
-            columns: Vec::new(),
-            met_if_distinct: Vec::new(),
+            ..Unread::default()
         });
     }
     let value = |(cell, column): (Option<String>, &crate::Column)| {

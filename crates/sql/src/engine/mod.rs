@@ -72,16 +72,17 @@ impl Engine {
         let tables: Vec<_> = data.tables.keys().copied().collect();
         let statements = script::statements(schema, data);
         let loaded = self.apply(schema, &tables, &statements).and_then(|()| self.check_deferred());
-        let answers = loaded.map(|()| queries.iter().map(|q| self.query(q.as_ref())).collect());
+        let answers =
+            loaded.map(|()| queries.iter().map(|query| self.ask(query.as_ref())).collect());
         self.roll_back(schema)?;
         answers
     }
 
     /// Runs a query on the rows loaded so far.
-    pub fn query(&mut self, query: &str) -> Result<Vec<TextRow>> {
+    fn ask(&mut self, query: &str) -> Result<Vec<TextRow>> {
         match self.connection.dialect() {
-            Dialect::Postgres => self.atomically(|connection| connection.query(query)),
-            _ => self.connection.query(query),
+            Dialect::Postgres => self.atomically(|connection| connection.query_briefly(query)),
+            _ => self.connection.query_briefly(query),
         }
     }
 
@@ -114,13 +115,15 @@ impl Engine {
     pub fn check_deferred(&mut self) -> Result<()> {
         ensure!(!self.connection.has_broken_references()?, "FOREIGN KEY constraint failed");
         match self.connection.dialect() {
-            Dialect::Postgres => self.query("SET CONSTRAINTS ALL IMMEDIATE").map(drop),
+            Dialect::Postgres => {
+                self.atomically(|connection| connection.execute("SET CONSTRAINTS ALL IMMEDIATE"))
+            }
             _ => Ok(()),
         }
     }
 
     /// Takes back all that was loaded.
-    pub fn roll_back(&mut self, schema: &Schema) -> Result<()> {
+    fn roll_back(&mut self, schema: &Schema) -> Result<()> {
         if schema.dialect != Dialect::Mysql {
             return self.connection.execute("ROLLBACK TO SAVEPOINT unloaded");
         }
@@ -184,7 +187,7 @@ impl Engine {
         let mut first_refusal = None;
         for definition in &schema.definitions {
             let done = match schema.dialect {
-                Dialect::Postgres => self.query(definition).map(drop),
+                Dialect::Postgres => self.atomically(|connection| connection.execute(definition)),
                 _ => self.connection.execute(definition),
             };
             // A view or an extension that this engine lacks matters only once it is used.

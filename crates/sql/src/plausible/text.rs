@@ -20,6 +20,9 @@ pub enum Style {
     Code,
     Title,
     Sentence,
+    /// As SQLite keeps them.
+    Day,
+    Moment,
 }
 
 /// The first entry that has one of a name's words decides.
@@ -59,7 +62,14 @@ impl Style {
     pub fn of(table: &str, words: &[String], length: usize) -> Self {
         let has = |word: &&str| words.iter().any(|own| own == word);
         let of_people = || PEOPLE.iter().any(|word| table.to_lowercase().contains(word));
+        let ends = |endings: &[&str]| words.last().is_some_and(|last| endings.contains(&&**last));
         match STYLES.iter().find(|(names, _)| names.iter().any(has)) {
+            _ if length >= 19
+                && ends(&["at", "created", "updated", "modified", "timestamp", "datetime"]) =>
+            {
+                Self::Moment
+            }
+            _ if length >= 10 && ends(&["date", "on", "birthday", "birthdate", "dob"]) => Self::Day,
             Some((["country"], _)) if length < 7 || has(&"code") => Self::OneOf(COUNTRY_CODES),
             Some((_, style)) => *style,
             None if has(&"last") && has(&"name") => Self::OneOf(FAMILY),
@@ -102,6 +112,13 @@ impl Style {
             Self::Title => {
                 format!("{} {}{}", pick(ADJECTIVES), pick(NOUNS), round(ADJECTIVES, NOUNS, " "))
             }
+            Self::Day => super::day(n).to_string(),
+            Self::Moment => format!(
+                "{} {:02}:{:02}:00",
+                super::day(n % 730 + n / (730 * 1440) * 730),
+                (9 + n / 730 / 60) % 24,
+                n / 730 % 60
+            ),
             Self::Sentence => format!("Notes on the {}.", slug().replace('-', " ")),
         }
     }
@@ -112,6 +129,7 @@ impl Style {
             Self::OneOf(list) => list.len() as u64,
             Self::Person | Self::Login | Self::Email => (GIVEN.len() * FAMILY.len()) as u64,
             Self::Title | Self::Sentence | Self::Url => (ADJECTIVES.len() * NOUNS.len()) as u64,
+            Self::Day => 730,
             _ => 8000,
         }
     }

@@ -97,8 +97,9 @@ pub fn key(primary: bool, list: Cursor, filter: Option<Cursor>, nulls_equal: boo
         list.items().into_iter().partition(|item| item.after("without overlaps").is_some());
     if !overlapping.is_empty() {
         let met_if_distinct = items.into_iter().flat_map(Cursor::words).collect();
+        let met_if_apart = overlapping[0].words();
         let why = "WITHOUT OVERLAPS is not modelled".to_owned();
-        return Rule::Unread { why, words: list.words(), met_if_distinct };
+        return Rule::Unread { why, words: list.words(), met_if_distinct, met_if_apart };
     }
     let parts: Read<Vec<_>> = items.into_iter().map(part).collect();
     match (parts, filter.map(Cursor::expr).transpose()) {
@@ -109,6 +110,7 @@ pub fn key(primary: bool, list: Cursor, filter: Option<Cursor>, nulls_equal: boo
             why: format!("cannot read its key: {}", fault.cause),
             words: list.words(),
             met_if_distinct: list.words(),
+            met_if_apart: Vec::new(),
         },
     }
 }
@@ -150,5 +152,7 @@ fn exclusion(mut at: Cursor) -> Read<Rule> {
         met_if_distinct = list.words();
     }
     let why = "exclusion constraints are not modelled".to_owned();
-    Ok(Rule::Unread { why, words: list.words(), met_if_distinct })
+    let met_if_apart = list.items().into_iter().find(|item| item.after("with &&").is_some());
+    let met_if_apart = met_if_apart.map(Cursor::words).unwrap_or_default();
+    Ok(Rule::Unread { why, words: list.words(), met_if_distinct, met_if_apart })
 }

@@ -2,9 +2,10 @@
 
 use sqlparser::ast::{Expr, Ident};
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::Fault;
+use crate::syntax::{self, Strings};
 use crate::{Dialect, Name};
 
 pub type Read<T> = Result<T, Fault>;
@@ -12,11 +13,9 @@ pub type Read<T> = Result<T, Fault>;
 /// The tokens of `text`, which starts on line `line` of its file, without blanks.
 pub fn tokens(text: &str, line: usize, dialect: Dialect) -> Read<Vec<TokenWithSpan>> {
     let before = line as u64 - 1;
-    let mut tokens =
-        Tokenizer::new(dialect.grammar(), text).tokenize_with_location().map_err(|error| {
-            Fault { line: (before + error.location.line) as usize, cause: error.message }
-        })?;
-    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    let mut tokens = syntax::tokens(dialect, text, Strings::Read)
+        .map_err(|fault| Fault { line: fault.line + line - 1, ..fault })?;
+    tokens.retain(|token| !syntax::is_blank(token));
     for token in &mut tokens {
         token.span.start.line += before;
         token.span.end.line += before;
@@ -77,7 +76,14 @@ impl<'a> Cursor<'a> {
                     word.quote_style.is_none() && word.value.eq_ignore_ascii_case(wanted)
                 }
                 Some(other) => {
-                    !wanted.starts_with(char::is_alphabetic) && other.to_string() == wanted
+                    match (other, wanted) {
+                        // These are asked of nearly every token.
+                        (_, ",") => *other == Token::Comma,
+                        (_, "(") => *other == Token::LParen,
+                        _ => {
+                            !wanted.starts_with(char::is_alphabetic) && other.to_string() == wanted
+                        }
+                    }
                 }
                 None => false,
             }
@@ -213,17 +219,7 @@ impl<'a> Cursor<'a> {
 
     /// Reads all the tokens by one of `sqlparser`'s rules.
     pub fn parse<T>(self, rule: fn(&mut Parser<'static>) -> Result<T, ParserError>) -> Read<T> {
-        let mut parser =
-            Parser::new(self.dialect.grammar()).with_tokens_with_locations(self.tokens.to_vec());
-        let parsed = rule(&mut parser).map_err(|error| {
-            let cause = error.to_string();
-            let cause = cause.trim_start_matches("sql parser error: ");
-            self.fault(cause.split(" at Line: ").next().unwrap_or(cause))
-        })?;
-        match parser.peek_token().token {
-            Token::EOF => Ok(parsed),
-            extra => Err(self.fault(format!("`{extra}` is not expected"))),
-        }
+        syntax::parse(self.dialect, self.tokens, Strings::Read, rule)
     }
 
     pub fn expr(self) -> Read<Expr> {

@@ -66,10 +66,25 @@ pub struct Constraint {
 
 #[derive(Clone)]
 pub enum Rule {
-    Key { primary: bool, parts: Vec<Expr>, filter: Option<Box<Expr>>, nulls_equal: bool },
-    Foreign { columns: Vec<String>, parent: Name, parent_columns: Vec<String>, match_full: bool },
+    Key {
+        primary: bool,
+        parts: Vec<Expr>,
+        filter: Option<Box<Expr>>,
+        nulls_equal: bool,
+    },
+    Foreign {
+        columns: Vec<String>,
+        parent: Name,
+        parent_columns: Vec<String>,
+        match_full: bool,
+    },
     Check(Box<Expr>),
-    Unread { why: String, words: Vec<String>, met_if_distinct: Vec<String> },
+    Unread {
+        why: String,
+        words: Vec<String>,
+        met_if_distinct: Vec<String>,
+        met_if_apart: Vec<String>,
+    },
 }
 
 pub struct DraftTrigger {
@@ -130,7 +145,12 @@ impl DraftTable {
 
 impl Rule {
     pub fn unread(why: String, text: Cursor) -> Self {
-        Self::Unread { why, words: text.words(), met_if_distinct: Vec::new() }
+        Self::Unread {
+            why,
+            words: text.words(),
+            met_if_distinct: Vec::new(),
+            met_if_apart: Vec::new(),
+        }
     }
 
     /// Gives the column `old` the name `new`, and says whether this rule names it.

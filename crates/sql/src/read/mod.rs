@@ -19,28 +19,24 @@ mod types;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use cursor::Cursor;
 use draft::Draft;
-pub use split::{Piece, split};
 
+use crate::syntax::Fault;
 use crate::{Column, Dialect, Schema};
 
-/// What is wrong with a text, and on which line.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub line: usize,
-    pub cause: String,
-}
-
-impl Fault {
-    pub fn in_file(self, file: impl std::fmt::Display) -> anyhow::Error {
-        anyhow!("{file}:{}: {}", self.line, self.cause)
-    }
-}
+/// Of a file, in MiB.
+const LARGEST: u64 = 64;
 
 /// The text of a UTF-8 file, without a byte order mark.
 pub fn text(path: &Path) -> Result<String> {
+    let size = path.metadata().map_or(0, |found| found.len());
+    ensure!(
+        size <= LARGEST << 20,
+        "{}: it is larger than the limit of {LARGEST} MiB",
+        path.display()
+    );
     let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
     Ok(text.trim_start_matches('\u{FEFF}').to_owned())
 }

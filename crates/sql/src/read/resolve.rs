@@ -215,7 +215,7 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
                 }),
             }
         }
-        Rule::Unread { why, words, met_if_distinct } => {
+        Rule::Unread { why, words, met_if_distinct, met_if_apart } => {
             let among = |words: &[String]| {
                 let named = |id: &usize| {
                     words.iter().any(|word| dialect.same_name(word, &table.columns[*id].name))
@@ -223,7 +223,9 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
                 (0..table.columns.len()).filter(named).collect()
             };
             let (columns, met_if_distinct) = (among(words), among(met_if_distinct));
-            let unread = Unread { name, why: why.clone(), columns, met_if_distinct };
+            let met_if_apart =
+                met_if_apart.iter().filter_map(|word| table.column(dialect, word)).collect();
+            let unread = Unread { name, why: why.clone(), columns, met_if_distinct, met_if_apart };
             schema.tables[place.table].unread.push(unread);
         }
     }

@@ -26,8 +26,7 @@ impl Draft {
             table.unread.push(Unread {
                 name: format!("the INSERT on line {}", at.line()),
                 why: "the rows that it makes are not known".into(),
-                columns: Vec::new(),
-                met_if_distinct: Vec::new(),
+                ..Unread::default()
             });
             return Ok(true);
         }

@@ -10,7 +10,7 @@ use query::Catalog;
 use query::cover::{self, Report};
 
 use super::SchemaSource;
-use super::solving::Solving;
+use super::solving::{Solving, source};
 use crate::commands::Exit;
 use crate::terminal::{self, Progress};
 
@@ -35,22 +35,31 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit> {
     let solving = &arguments.solving;
     let schema = arguments.source.read(solving.checking.address()?.as_ref())?;
-    let catalog = Catalog::new(&schema, &[]);
-    let entries = cover::read(&catalog, &arguments.queries)?;
-    let covered = solving.run(&schema, |workshop, interrupted| {
-        let (progress, mut queries, mut files) = (Progress::start(), Vec::new(), Vec::new());
-        for (index, entry) in
-            entries.iter().enumerate().take_while(|_| !interrupted.load(Ordering::Relaxed))
-        {
-            progress.show(format!("line {}", entry.line), index as f64 / entries.len() as f64);
-            let start = Instant::now();
-            let (mut query, own) = cover::cover(&catalog, index + 1, entry, workshop);
-            query.milliseconds = arguments.timings.then(|| start.elapsed().as_secs_f64() * 1000.0);
-            queries.push(query);
-            files.extend(own);
-        }
-        Ok((queries, files))
-    })?;
+    let mut catalog = Catalog::new(&schema);
+    let (file, text) =
+        (arguments.queries.display().to_string(), sql::read::text(&arguments.queries)?);
+    let entries = cover::read(&mut catalog, &file, &text)?;
+    let sources = vec![arguments.source.evidence(&schema)?, source(&arguments.queries)?];
+    let covered = solving.run(
+        &schema,
+        format!("--dialect {}", schema.dialect),
+        sources,
+        |workshop, interrupted| {
+            let (progress, mut queries, mut files) = (Progress::start(), Vec::new(), Vec::new());
+            for (index, entry) in
+                entries.iter().enumerate().take_while(|_| !interrupted.load(Ordering::Relaxed))
+            {
+                progress.show(format!("line {}", entry.line), index as f64 / entries.len() as f64);
+                let start = Instant::now();
+                let (mut query, own) = cover::cover(&mut catalog, index + 1, entry, workshop);
+                query.milliseconds =
+                    arguments.timings.then(|| start.elapsed().as_secs_f64() * 1000.0);
+                queries.push(query);
+                files.extend(own);
+            }
+            Ok((queries, files))
+        },
+    )?;
     let Some(((queries, files), heading)) = covered else { return Ok(Exit::Interrupted) };
     let report = Report { heading, queries };
     solving.write(files, &report)?;

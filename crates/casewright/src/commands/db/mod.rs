@@ -57,9 +57,24 @@ struct SchemaSource {
 }
 
 impl SchemaSource {
+    fn address(&self) -> Result<Option<Address>> {
+        let is_url = self.schema.contains("://") || self.schema.starts_with("sqlite:");
+        is_url.then(|| Address::parse(&self.schema)).transpose()
+    }
+
+    /// A live schema is known by the statements that would create it.
+    fn evidence(&self, schema: &Schema) -> Result<query::Source> {
+        let Some(address) = self.address()? else {
+            return solving::source(Path::new(&self.schema));
+        };
+        Ok(query::Source {
+            source: address.to_string(),
+            sha256: generate::output::sha256(schema.definitions.join(";\n")),
+        })
+    }
+
     fn read(&self, database: Option<&Address>) -> Result<Schema> {
-        if self.schema.contains("://") || self.schema.starts_with("sqlite:") {
-            let address = Address::parse(&self.schema)?;
+        if let Some(address) = self.address()? {
             let agrees = self.dialect.is_none_or(|dialect| dialect == address.dialect);
             ensure!(agrees, "--dialect does not agree with {address}");
             return Schema::from_database(&address);

@@ -33,7 +33,10 @@ pub fn stream<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -
     let mut builder = tempfile::Builder::new();
     builder.prefix(".casewright-").permissions(Permissions::from_mode(0o666));
     let file = builder.tempfile_in(folder).with_context(context)?;
-    let result = buffered(file.as_file(), write)?;
+    let is_ours =
+        |error: &anyhow::Error| error.chain().count() == 1 && error.is::<std::io::Error>();
+    let result = buffered(file.as_file(), write)
+        .map_err(|error| if is_ours(&error) { error.context(context()) } else { error })?;
     file.persist(path).with_context(context)?;
     Ok(result)
 }

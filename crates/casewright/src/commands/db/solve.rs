@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use query::solve::{self, Report};
 use query::spec::Spec;
 
-use super::solving::Solving;
+use super::solving::{Solving, source};
 use crate::commands::Exit;
 use crate::terminal;
 
@@ -22,7 +22,7 @@ pub struct Arguments {
     solving: Solving,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Criterion {
     /// One case, in which the precondition holds
     Given,
@@ -39,10 +39,13 @@ impl From<Criterion> for solve::Criterion {
     }
 }
 
-pub fn run(Arguments { spec, criterion, solving }: &Arguments) -> Result<Exit> {
-    let spec = Spec::read(spec)?;
-    let solved = solving
-        .run(&spec.schema, |workshop, _| solve::solve(&spec, (*criterion).into(), workshop))?;
+pub fn run(Arguments { spec: path, criterion, solving }: &Arguments) -> Result<Exit> {
+    let spec = Spec::read(path)?;
+    let sources = vec![source(path)?, source(&spec.schema_file)?];
+    let flag = format!("--criterion {}", format!("{criterion:?}").to_lowercase());
+    let solved = solving.run(&spec.schema, flag, sources, |workshop, _| {
+        solve::solve(&spec, (*criterion).into(), workshop)
+    })?;
     let Some((solutions, heading)) = solved else { return Ok(Exit::Interrupted) };
     let (report, files) = Report::of(&spec, &solutions, heading);
     solving.write(files, &report)?;

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use generate::output::{Batch, is_replaceable};
-use query::{File, Heading, Workshop};
+use generate::output::{Batch, is_replaceable, read, sha256};
+use query::{File, Heading, Source, Workshop};
 use report::html;
 use serde::Serialize;
 use smt::Solver;
@@ -31,21 +31,26 @@ pub struct Solving {
 }
 
 impl Solving {
-    /// Runs `work`; `None` if the user has interrupted it.
+    /// Runs `work`; `None` if the user has interrupted it. `flag` and `sources` go into the report.
     pub fn run<T>(
         &self,
         schema: &Schema,
+        flag: String,
+        sources: Vec<Source>,
         work: impl FnOnce(&mut Workshop, &AtomicBool) -> Result<T>,
     ) -> Result<Option<(T, Heading)>> {
         check(&self.out.join("report.json"))?;
         let interrupted = crate::terminal::interruption()?;
         let mut solver = Solver::new(interrupted)?;
-        let mut engine = Engine::open(schema, self.checking.address()?.as_ref())?;
+        let database = self.checking.address()?;
+        let mut engine = Engine::open(schema, database.as_ref())?;
         let mut workshop =
             Workshop::new(&mut solver, engine.as_mut(), self.max_rows.into(), self.seed);
         let result = work(&mut workshop, interrupted)?;
+        let mut flags = vec![flag, format!("--max-rows {}", self.max_rows)];
+        flags.extend(database.map(|address| format!("--database {address}")));
         Ok((!interrupted.load(Ordering::Relaxed))
-            .then(|| (result, workshop.heading(schema.dialect))))
+            .then(|| (result, workshop.heading(schema.dialect, flags, sources))))
     }
 
     /// Writes all files or none, and removes the data sets that an earlier run left beside them.
@@ -86,6 +91,10 @@ impl Solving {
         };
         parts.filter_map(files).flatten().filter(|path| path.is_file()).collect()
     }
+}
+
+pub fn source(path: &Path) -> Result<Source> {
+    Ok(Source { source: path.display().to_string(), sha256: sha256(read(path)?) })
 }
 
 fn check(path: &Path) -> Result<()> {

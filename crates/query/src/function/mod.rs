@@ -1,15 +1,18 @@
 //! The functions that are not arithmetic, on concrete values. A solver sees them as tables.
 
-use std::cell::RefCell;
+pub mod array;
+pub mod json;
+pub mod pattern;
+
 use std::fmt::Write;
 
 use chrono::{Datelike, Days, Months, NaiveDate, NaiveDateTime};
-use regex::Regex;
-use rustc_hash::FxHashMap;
-use sql::Dialect;
+use sql::{Dialect, Value};
 
 use crate::datum::Datum;
 use crate::plan::Type;
+pub use json::Json;
+pub use pattern::Syntax;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Function {
@@ -41,6 +44,34 @@ pub enum Function {
     SplitPart,
     /// From a value of this type.
     ToText(Type),
+    /// MySQL's: a text, a separator, and how many parts to keep from the start or the end.
+    SubstringIndex,
+    /// A text, the length that it is to have, and what to fill it with.
+    Pad {
+        start: bool,
+    },
+    Repeat,
+    /// A text, a regular expression, and what its first match or all of them become.
+    Rewrite {
+        all: bool,
+        ignore_case: bool,
+    },
+    /// The code of the first character.
+    Code,
+    /// From a text to its UTF-8 bytes, and back.
+    Encode,
+    Decode,
+    /// From bytes to their digits in lower case, and back; NULL if they are no such digits.
+    Hex,
+    Unhex,
+    /// A text and a format, as for `strptime`. NULL if they do not agree.
+    Parse,
+    Json(Json),
+    /// An array of the arguments, which have this type.
+    Array(Type),
+    /// An array whose elements have this type, and a position from 1.
+    Element(Type),
+    Cardinality,
     /// Lenient reading takes the number that the text begins with, or zero.
     ToNumber {
         lenient: bool,
@@ -57,15 +88,8 @@ pub enum Function {
     },
     BitAnd,
     BitOr,
+    BitXor,
     Power,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Syntax {
-    Like { escape: Option<char> },
-    Glob,
-    Similar,
-    Regex,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,48 +101,8 @@ pub enum Field {
     /// Sunday is 0.
     Weekday,
     DayOfYear,
-}
-
-impl Syntax {
-    /// The same pattern as a regular expression.
-    pub fn regex(self, pattern: &str) -> String {
-        let (mut regex, mut characters, mut in_class) = (String::new(), pattern.chars(), false);
-        let literal = |character: char| regex::escape(&character.to_string());
-        while let Some(character) = characters.next() {
-            regex += &match (self, character) {
-                (Syntax::Regex, _) => return pattern.replace(r"\y", r"\b").replace(r"\Z", "$"),
-                (Syntax::Like { escape: Some(escape) }, _) if character == escape => {
-                    literal(characters.next().unwrap_or(escape))
-                }
-                (Syntax::Similar, '\\') => format!("\\{}", characters.next().unwrap_or('\\')),
-                (Syntax::Glob | Syntax::Similar, _) if in_class || character == '[' => {
-                    in_class = character != ']';
-                    character.to_string()
-                }
-                (Syntax::Glob, '*') | (Syntax::Like { .. } | Syntax::Similar, '%') => ".*".into(),
-                (Syntax::Glob, '?') | (Syntax::Like { .. } | Syntax::Similar, '_') => ".".into(),
-                (Syntax::Similar, _) if character != '.' => character.to_string(),
-                _ => literal(character),
-            };
-        }
-        if self == Syntax::Regex { regex } else { format!("(?s)^(?:{regex})$") }
-    }
-
-    fn matches(self, text: &str, pattern: &str, ignore_case: bool) -> Option<bool> {
-        type Compiled = FxHashMap<(Syntax, bool, String), Option<Regex>>;
-        thread_local!(static COMPILED: RefCell<Compiled> = RefCell::default());
-        let compile = || {
-            regex::RegexBuilder::new(&self.regex(pattern))
-                .case_insensitive(ignore_case)
-                .build()
-                .ok()
-        };
-        COMPILED.with_borrow_mut(|compiled| {
-            let regex =
-                compiled.entry((self, ignore_case, pattern.to_owned())).or_insert_with(compile);
-            Some(regex.as_ref()?.is_match(text))
-        })
-    }
+    /// As ISO 8601 counts them.
+    Week,
 }
 
 impl Function {
@@ -152,13 +136,19 @@ impl Function {
                 | Matches { .. }
                 | Trim { .. }
                 | Position { .. }
+                | Cardinality
+                | Encode
+                | Hex
         )
     }
 
     /// The least and greatest result, of those that give whole numbers.
     pub fn range(&self) -> Option<(i128, i128)> {
         Some(match self {
-            Function::Length | Function::Bytes | Function::Position { .. } => (0, i64::MAX.into()),
+            Function::Length
+            | Function::Bytes
+            | Function::Position { .. }
+            | Function::Cardinality => (0, i64::MAX.into()),
             Function::Field(Field::Quarter) => (1, 4),
             Function::Field(Field::Month) => (1, 12),
             Function::Field(Field::Day) => (1, 31),
@@ -172,7 +162,10 @@ impl Function {
         matches!(
             self,
             Upper | Lower | Reverse | Concat | Left | Right | Replace | SplitPart | Format
-        ) || matches!(self, Trim { .. } | Substring(_) | ToText(_))
+        ) || matches!(self, Trim { .. } | Substring(_) | ToText(_) | SubstringIndex | Pad { .. })
+            || matches!(self, Repeat | Rewrite { .. } | Encode | Decode | Hex | Unhex | Array(_))
+            || matches!(self, Json(how) if how.gives_text())
+            || matches!(self, Element(ty) if ty.is_text())
     }
 
     /// NULL if any argument is; `None` if the engine would stop with an error.
@@ -184,10 +177,12 @@ impl Function {
         let whole = |index: usize| arguments.get(index)?.as_whole();
         let count = |count: usize| Datum::whole(count as i128);
         let length = || Some(text(0)?.chars().count() as i128);
+        let size =
+            |index: usize| Some(whole(index)?.max(0) as usize).filter(|&n| n <= pattern::LONGEST);
         let kept = || Some(if whole(1)? < 0 { length()? + whole(1)? } else { whole(1)? });
         Some(match self {
             Function::Matches { syntax, ignore_case } => {
-                count(syntax.matches(text(0)?, text(1)?, *ignore_case)?.into())
+                count(syntax.compiled(text(1)?, *ignore_case)?.is_match(text(0)?).into())
             }
             Function::Length => Datum::whole(length()?),
             Function::Bytes => count(text(0)?.len()),
@@ -208,7 +203,7 @@ impl Function {
                     (_, 0) => length()?,
                     (_, back) => length()? + back,
                 };
-                let end = whole(2).map_or(i128::MAX, |count| start + count);
+                let end = whole(2).map_or(i128::MAX, |count| start.saturating_add(count));
                 match dialect {
                     Dialect::Mysql if start < 0 => Datum::text(""),
                     Dialect::Postgres if end < start => return None,
@@ -229,6 +224,51 @@ impl Function {
                 let index = usize::try_from(whole(2)? - 1).ok()?;
                 Datum::text(text(0)?.split(text(1)?).nth(index).unwrap_or_default())
             }
+            Function::SubstringIndex => {
+                let (parts, wanted) = (text(0)?.split(text(1)?).collect::<Vec<_>>(), whole(2)?);
+                let kept = parts.len().min(wanted.unsigned_abs() as usize);
+                let start = if wanted < 0 { parts.len() - kept } else { 0 };
+                Datum::text(parts[start..start + kept].join(text(1)?))
+            }
+            Function::Pad { start } => {
+                let missing = size(1)?.saturating_sub(length()? as usize);
+                let filling: String = text(2)?.chars().cycle().take(missing).collect();
+                let parts = if *start { [&filling, text(0)?] } else { [text(0)?, &filling] };
+                slice(&parts.concat(), 0, whole(1)?)
+            }
+            Function::Repeat => {
+                Datum::text(text(0)?.repeat(size(1).filter(|_| length() < Some(100))?))
+            }
+            Function::Rewrite { all, ignore_case } => {
+                // SQL refers to a group as `\1`.
+                let group = Syntax::Regex.compiled(r"\\(\d)", false)?;
+                let new = group.replace_all(&text(2)?.replace('$', "$$"), "$${$1}").into_owned();
+                let regex = Syntax::Regex.compiled(text(1)?, *ignore_case)?;
+                Datum::text(regex.replacen(text(0)?, usize::from(!all), new))
+            }
+            Function::Code => count(text(0)?.chars().next().map_or(0, |first| first as usize)),
+            Function::Encode => Datum::bytes(text(0)?.as_bytes()),
+            Function::Decode => Datum::text(String::from_utf8(arguments[0].as_bytes()?).ok()?),
+            Function::Hex => Datum::text(Value::Bytes(arguments[0].as_bytes()?).to_string()),
+            Function::Unhex => {
+                sql::unhex(text(0)?).map_or(Datum::Null, |bytes| Datum::bytes(&bytes))
+            }
+            Function::Parse => {
+                let day = NaiveDate::parse_from_str(text(0)?, text(1)?).map(NaiveDateTime::from);
+                NaiveDateTime::parse_from_str(text(0)?, text(1)?)
+                    .or(day)
+                    .map_or(Datum::Null, Datum::moment)
+            }
+            Function::Json(how) => how.apply(text(0)?, text(1))?,
+            Function::Array(ty) => Datum::text(array::write(
+                &arguments.iter().map(|each| spell(each, ty)).collect::<Vec<_>>(),
+            )),
+            Function::Element(ty) => {
+                let place = usize::try_from(whole(1)? - 1).unwrap_or(usize::MAX);
+                let element = array::read(text(0)?)?.into_iter().nth(place).flatten();
+                element.map_or(Some(Datum::Null), |element| Datum::read(&element, ty))?
+            }
+            Function::Cardinality => count(array::read(text(0)?)?.len()),
             Function::ToText(ty) => Datum::text(spell(&arguments[0], ty)?),
             Function::ToNumber { lenient: false } => Datum::decimal(text(0)?.trim())?,
             Function::ToNumber { lenient: true } => {
@@ -265,6 +305,7 @@ impl Function {
             }
             Function::BitAnd => Datum::whole(whole(0)? & whole(1)?),
             Function::BitOr => Datum::whole(whole(0)? | whole(1)?),
+            Function::BitXor => Datum::whole(whole(0)? ^ whole(1)?),
             Function::Power => {
                 let power = arguments[0].as_float()?.powf(arguments.get(1)?.as_float()?);
                 Datum::decimal(&format!("{power:.9}"))?
@@ -283,6 +324,7 @@ fn slice(text: &str, start: i128, end: i128) -> Datum {
 pub fn spell(datum: &Datum, ty: &Type) -> Option<String> {
     let moment = |format| Some(datum.as_moment()?.format(format).to_string());
     match (datum, ty) {
+        (Datum::Text(_), Type::Bytes) => Some(format!("\\x{}", Value::Bytes(datum.as_bytes()?))),
         (Datum::Text(text), _) => Some(text.to_string()),
         (_, Type::Date) => moment("%Y-%m-%d"),
         (_, Type::Timestamp) => moment("%Y-%m-%d %H:%M:%S%.f"),
@@ -300,6 +342,7 @@ impl Field {
             Field::Day => moment.day().into(),
             Field::Weekday => moment.weekday().num_days_from_sunday().into(),
             Field::DayOfYear => moment.ordinal().into(),
+            Field::Week => moment.iso_week().week().into(),
         }
     }
 }
