@@ -49,8 +49,10 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
     let (first, rest) = text.split_once(',')?;
+    let first: String = first.split_whitespace().collect();
     // Files without a seal start with their format.
-    let is_whole = first.contains("\"format\"") || first.contains(&hash(rest));
+    let is_whole =
+        first.starts_with("{\"format\":") || first == format!("{{\"seal\":\"{}\"", hash(rest));
     serde_json::from_str(text).ok().filter(|_| is_whole)
 }
 

@@ -61,7 +61,8 @@ fn a_damaged_configuration_is_read_whole_or_refused_with_its_line() {
         accepted += 1;
         let table: Table = text.parse().unwrap();
         let functions = table.get("function").and_then(Value::as_table).into_iter().flatten();
-        let functions = functions.filter(|(_, function)| function.get("file").is_none());
+        let is_here = |file: &Value| file.as_str() == Some("a.c");
+        let functions = functions.filter(|(_, function)| function.get("file").is_none_or(is_here));
         let stated = functions.flat_map(|(_, function)| function.as_table().expect(&text).values());
         let stated: usize = stated.map(|value| length(Some(value))).sum();
         assert_eq!(config.contracts(&source).len(), stated, "{text}");
