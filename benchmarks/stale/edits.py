@@ -1,4 +1,4 @@
-"""Reads the edit files of the stale-test benchmark, and applies them to GoogleTest's samples.
+"""Reads the edit files of the stale-test benchmark, and applies them to sources.
 
 README.md in this folder describes the format.
 """
@@ -52,8 +52,9 @@ class Edit:
 
 @dataclass
 class Case:
-    sample: str
+    name: str
     category: str
+    folder: Path
     files: list[str]
     shared: list[Edit]
     change: list[Edit] = field(default_factory=list)
@@ -63,16 +64,12 @@ class Case:
     why: str = ""
 
     @property
-    def name(self) -> str:
-        return f"{self.sample}-{self.category}"
-
-    @property
     def verdict(self) -> str:
         return "stale" if self.category in STALE_CATEGORIES else "valid"
 
-    def revisions(self, samples: Path) -> tuple[Sources, Sources]:
+    def revisions(self) -> tuple[Sources, Sources]:
         """The sources before and after the change."""
-        before = {name: (samples / name).read_text() for name in self.files}
+        before = {name: (self.folder / name).read_text() for name in self.files}
         for edit in self.shared:
             edit.apply(before)
         after = dict(before)
@@ -95,7 +92,8 @@ def select_tests(patterns: list[str], tests: list[str], origin: str) -> list[str
     return selected
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path, folder: Path) -> list[Case]:
+    """The cases of an edit file, whose sources are in `folder`."""
     cases: list[Case] = []
     files: list[str] = []
     tests: list[str] = []
@@ -112,7 +110,7 @@ def read_cases(path: Path) -> list[Case]:
             case "tests":
                 tests += rest.split()
             case "case":
-                cases.append(Case(path.stem, rest, files, list(common)))
+                cases.append(Case("-".join([path.stem, *rest.split()]), rest.split()[0], folder, files, list(common)))
             case "why":
                 cases[-1].why = rest
             case "scored":

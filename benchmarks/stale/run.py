@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores `casewright stale` on sixteen changes to each of GoogleTest's samples 1 to 8."""
+"""Scores `casewright stale` on sixteen changes to each of GoogleTest's samples 1 to 8, or on other code."""
 
 import argparse
 import json
@@ -66,17 +66,17 @@ class Score:
         ]
 
 
-def write_case(case: Case, samples: Path, folder: Path) -> None:
-    for revision, sources in zip(("before", "after"), case.revisions(samples), strict=True):
+def write_case(case: Case, folder: Path) -> None:
+    for revision, sources in zip(("before", "after"), case.revisions(), strict=True):
         (folder / revision).mkdir(parents=True, exist_ok=True)
         for name, text in sources.items():
             (folder / revision / name).write_text(text)
 
 
-def run_case(case: Case, samples: Path, binary: Path) -> Score:
+def run_case(case: Case, binary: Path) -> Score:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_case(case, samples, folder)
+        write_case(case, folder)
         command = [str(binary), "stale", "--before", "before", "--after", "after", "--json"]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     reported = {
@@ -108,26 +108,30 @@ def main() -> int:
     parser.add_argument("patterns", nargs="*", default=["*"], help="cases to run, such as 'sample3-*'")
     parser.add_argument("--binary", type=Path, default=HERE.parents[1] / "target/release/casewright")
     parser.add_argument("--samples", type=Path, default=Path("/usr/src/googletest/googletest/samples"))
+    parser.add_argument("--subjects", action="store_true", help="change the code in subjects/ instead")
     parser.add_argument("--jobs", type=int, default=1, help="cases to run at once")
     parser.add_argument("--write", type=Path, metavar="DIR", help="only write the cases' sources to DIR")
     options = parser.parse_args()
 
+    sources = {path: options.samples for path in sorted(HERE.glob("samples/*.edits"))}
+    if options.subjects:
+        sources = {path: path.with_suffix("") for path in sorted(HERE.glob("subjects/*.edits"))}
     cases = [
         case
-        for path in sorted(HERE.glob("samples/*.edits"))
-        for case in read_cases(path)
+        for path, folder in sources.items()
+        for case in read_cases(path, folder)
         if any(fnmatchcase(case.name, pattern) for pattern in options.patterns)
     ]
     if not cases:
         parser.error("no case matches")
     if options.write:
         for case in cases:
-            write_case(case, options.samples, options.write / case.name)
+            write_case(case, options.write / case.name)
         return 0
 
     scores = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        for score in pool.map(lambda case: run_case(case, options.samples, options.binary.resolve()), cases):
+        for score in pool.map(lambda case: run_case(case, options.binary.resolve()), cases):
             scores.append(score)
             misses = score.misses()
             print(f"MISS {score.case.name}: {score.case.why}" if misses else f"ok   {score.case.name}")
