@@ -40,6 +40,10 @@ impl Cursor<'_> {
         call!(clang_CXXMethod_isVirtual(self.raw)) != 0
     }
 
+    pub fn is_pure(self) -> bool {
+        call!(clang_CXXMethod_isPureVirtual(self.raw)) != 0
+    }
+
     pub fn is_static_method(self) -> bool {
         call!(clang_CXXMethod_isStatic(self.raw)) != 0
     }

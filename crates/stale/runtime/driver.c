@@ -5,8 +5,8 @@
  *
  * A plan is 64-bit words: the fence, whether each trial gets a fresh process, whether undefined
  * behaviour ends a trial, the budget in basic blocks, the number of functions and a mark for each,
- * and then the trials. A trial is its length in words, its budget and its steps. A step is an
- * operation, a count of repeats, and a count of arguments, each a length (-1 for null) and values.
+ * and then the trials. A trial is its length in words, its budget and its steps. A step is its
+ * length, an operation, a count of repeats, and the words from which the operation makes arguments.
  *
  * Each step gives a line: TRIAL ENDING MARKS HASH OBSERVATIONS. MARKS has a bit for each marked
  * function that the trial has entered from unmarked code.
@@ -27,7 +27,7 @@
 
 #include "heap.h"
 
-enum { STEPS = 256, ARGUMENTS = 32, STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15 };
+enum { STEPS = 256, STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15 };
 enum { SECONDS_FOR_A_TRIAL = 5, SECONDS_IN_ALL = 30, LEAK_LIMIT = 256 << 20 };
 enum ending { RETURNED = 'r', UNDEFINED = 'u', SLOW = 's', EXHAUSTED = 'x', CRASHED = 'c' };
 
@@ -49,7 +49,7 @@ static _Thread_local char *stack_floor;
 static int64_t blocks_left;
 static char *marked_frame;
 
-static const int64_t *arguments[ARGUMENTS];
+static const int64_t *argument;
 static void *objects[STEPS];
 static int step;
 
@@ -78,15 +78,21 @@ void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
 
 ON_UNDEFINED_BEHAVIOUR(if (stack_floor && stop_at_undefined) siglongjmp(abandon, UNDEFINED))
 
+static int is_in_trial(void) { return stack_floor != NULL; }
+
 static void charge_for_memory(size_t size) {
-  if (!stack_floor) return;
   if (size > LARGEST_BLOCK) siglongjmp(abandon, EXHAUSTED);
   blocks_left -= size / 8;
 }
 
-int64_t casewright_length(int argument) { return arguments[argument][0]; }
-int64_t casewright_value(int argument, int64_t index) { return arguments[argument][1 + index]; }
-void *casewright_object(int argument) { return objects[casewright_value(argument, 0)]; }
+int64_t casewright_next(void) { return *argument++; }
+
+void *casewright_object(int is_taken) {
+  void **slot = &objects[casewright_next()], *object = *slot;
+  if (is_taken) *slot = NULL;
+  return object;
+}
+
 void casewright_keep(const void *object) { objects[step] = (void *)object; }
 
 /* What is observed next is the expression so far, between `prefix` and `suffix`. */
@@ -105,7 +111,7 @@ static int observe(const void *bytes, size_t size) {
   hash = (hash ^ hash >> 29) * 0x9e3779b97f4a7c15 + 1;
   if (fence == UNFENCED) return 0;
   APPEND("\x1e");
-  for (unsigned i = path_length; i-- > 0;) APPEND("%s", path[i].prefix);
+  for (unsigned i = path_length; i-- > 0;) APPEND(path[i].prefix, path[i].index);
   for (unsigned i = 0; i < path_length; i++) APPEND(path[i].suffix, path[i].index);
   APPEND("\x1f");
   return 1;
@@ -128,7 +134,7 @@ void casewright_real(double value) {
 
 void casewright_text(const char *bytes, size_t size) {
   /* The two copies of the project have different paths, which `__FILE__` brings into messages. */
-  if (memmem(bytes, size, "/old/source/", 12) || memmem(bytes, size, "/new/source/", 12)) return;
+  if (memmem(bytes, size, "/one/source/", 12) || memmem(bytes, size, "/two/source/", 12)) return;
   if (!observe(bytes, size)) return;
   APPEND("\"");
   for (size_t i = 0; i < size; i++) {
@@ -166,15 +172,15 @@ __attribute__((noinline)) static void soil_stack(void) {
 }
 
 static void run_steps(const int64_t *word, const int64_t *end) {
-  for (step = 0; word < end; step++) {
-    int64_t operation = *word++, repeats = *word++, count = *word++;
-    for (int i = 0; i < count; i++, word += 1 + (*word < 0 ? 0 : *word)) arguments[i] = word;
+  for (step = 0; word < end && step < STEPS; step++, word += word[0]) {
+    int64_t operation = word[1], repeats = word[2];
     hash = 0;
     objects[step] = NULL;
     if (fence != UNFENCED) soil_stack();
     while (repeats-- > 0) {
       text[text_length = path_length = 0] = 0;
       marked_frame = NULL;
+      argument = word + 3;
       casewright_perform(operation);
     }
     observe_printing();
@@ -238,6 +244,8 @@ static int run_plan(const char *name, FILE *out) {
   each_function(mark_function, &marks);
   fflush(NULL);
   dup2(memfd_create("printed", 0), STDOUT_FILENO);
+  static char buffer[TEXT];
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
   time_t deadline = time(NULL) + SECONDS_IN_ALL;
 #define UNFINISHED (progress->next < end && progress->budget > 0 && time(NULL) < deadline)

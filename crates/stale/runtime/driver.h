@@ -2,11 +2,12 @@
 // It includes little, since the standard headers would take most of a driver's compile time.
 
 #include <exception>
+#include <type_traits>
+#include <utility>
 
 extern "C" {
-long casewright_length(int argument);
-long casewright_value(int argument, long index);
-void* casewright_object(int argument);
+long casewright_next();
+void* casewright_object(int is_taken);
 void casewright_keep(const void* object);
 void casewright_enter(const char* prefix, const char* suffix, long index);
 void casewright_leave();
@@ -20,28 +21,42 @@ namespace casewright {
 
 template <class T> T& some();
 
-template <class T> T number(int argument, long index = 0) {
-  const long bits = casewright_value(argument, index);
+template <class T> T number() {
+  const long bits = casewright_next();
   if constexpr (__is_floating_point(T)) return static_cast<T>(__builtin_bit_cast(double, bits));
   else return static_cast<T>(bits);
 }
 
 // An array of just the right size, or null. Text has one more element, which ends it.
 template <class T> struct Buffer {
-  long length;
+  long length = casewright_next();
   T* data = nullptr;
-  Buffer(int argument, long extra) : length(casewright_length(argument)) {
+  template <class Make> explicit Buffer(Make element, long extra = 0) {
     if (length < 0) return;
     data = new T[length + extra]();
-    for (long i = 0; i < length; i++) data[i] = number<T>(argument, i);
+    for (long i = 0; i < length; i++) data[i] = element();
   }
   T* begin() const { return data; }
   T* end() const { return data + (length < 0 ? 0 : length); }
 };
 
-template <class T> T& object(int argument) {
-  if (!casewright_object(argument)) __builtin_trap();
-  return *static_cast<T*>(casewright_object(argument));
+template <class Character> Buffer<Character> text() { return Buffer<Character>(number<Character>, 1); }
+
+template <class T> T string() {
+  const Buffer<char> characters = text<char>();
+  return T(characters.data, characters.length);
+}
+
+template <class T, class Make> T list(Make element) {
+  T all;
+  for (long left = casewright_next(); left > 0; left--) all.insert(all.end(), element());
+  return all;
+}
+
+template <class T> T& object(bool is_taken) {
+  void* const made = casewright_object(is_taken);
+  if (!made) __builtin_trap();
+  return *static_cast<T*>(made);
 }
 
 // Names a part of what is being shown, while it lives.
@@ -63,12 +78,34 @@ CASEWRIGHT_TRAIT(is_string, static_cast<const char*>(some<const T>().data()), T:
 CASEWRIGHT_TRAIT(is_range, some<const T>().begin() != some<const T>().end())
 CASEWRIGHT_TRAIT(is_unordered, sizeof(typename T::hasher))
 CASEWRIGHT_TRAIT(is_pair, some<T>().first, some<T>().second, sizeof(typename T::first_type))
+CASEWRIGHT_TRAIT(is_tuple, tuple_cat(some<const T>()))
+CASEWRIGHT_TRAIT(is_variant, some<const T>().valueless_by_exception())
 CASEWRIGHT_TRAIT(is_optional, some<const T>().has_value(), *some<const T>())
 CASEWRIGHT_TRAIT(is_owner, some<const T>().get(), sizeof(typename T::element_type))
 CASEWRIGHT_TRAIT(is_quantity, some<const T>().count(), sizeof(typename T::period))
 
 // How many more objects one result may show, lest a cyclic structure never end.
 inline int objects_left;
+
+template <class T> void show(const T& value, int depth);
+
+template <class T, std::size_t... index> void show_parts(const T& value, std::index_sequence<index...>, int depth) {
+  using std::get;
+  ((Part("std::get<%ld>(", ")", index), casewright::show(get<index>(value), depth)), ...);
+}
+
+// The order of a hash table is no part of its value, so only a lone element is shown.
+template <class T> void show_unordered(const T& value, int depth) {
+  Part part("(*", ".begin())");
+  if (value.size() == 1) casewright::show(*value.begin(), depth + 1);
+}
+
+template <class T> void show_elements(const T* elements, long count, int depth) {
+  for (long index = 0; index < count && index < 256; index++) {
+    Part part("", "[%ld]", index);
+    casewright::show(elements[index], depth + 1);
+  }
+}
 
 template <class T> void show(const T& value, int depth) {
   if constexpr (__is_same(T, bool)) {
@@ -83,6 +120,17 @@ template <class T> void show(const T& value, int depth) {
   } else if constexpr (__is_same(T, const char*) || __is_same(T, char*)) {
     if (value) casewright_text(value, __builtin_strlen(value));
     else casewright_word("nullptr");
+  } else if constexpr (__is_same(T, const wchar_t*) || __is_same(T, wchar_t*)) {
+    if (value) casewright::show_elements(value, __builtin_wcslen(value) + 1, depth);
+    else casewright_word("nullptr");
+  } else if constexpr (__is_bounded_array(T)) {
+    if constexpr (__is_same(__remove_extent(T), char)) {
+      unsigned long length = 0;
+      while (length < sizeof value && value[length]) length++;
+      casewright_text(value, length);
+    } else {
+      casewright::show_elements(value, sizeof value / sizeof *value, depth);
+    }
   } else if constexpr (__is_pointer(T)) {
     casewright_word(value ? "non-null" : "nullptr");
     using Target = __remove_cv(__remove_pointer(T));
@@ -106,15 +154,25 @@ template <class T> void show(const T& value, int depth) {
     { Part part("", ".first"); casewright::show(value.first, depth); }
     Part part("", ".second");
     casewright::show(value.second, depth);
+  } else if constexpr (is_tuple<T> && !is_range<T>) {
+    casewright::show_parts(value, std::make_index_sequence<std::tuple_size<T>::value>(), depth);
+  } else if constexpr (is_variant<T>) {
+    { Part part("", ".index()"); casewright::show(value.index(), depth); }
+    Part part("std::get<%ld>(", ")", value.index());
+    visit([depth](const auto& held) { casewright::show(held, depth); }, value);
   } else if (depth < 40 && objects_left-- > 0) {
     if constexpr (is_range<T>) {
       long count = 0;
       for (auto at = value.begin(); at != value.end() && count < 4096; ++at) count++;
       { Part part("", ".size()"); casewright_integer(count, 1); }
-      auto at = value.begin();
-      for (long index = 0; index < count && !is_unordered<T>; ++at, index++) {
-        Part part("(*std::next(", ".begin(), %ld))", index);
-        casewright::show(*at, depth + 1);
+      if constexpr (is_unordered<T>) {
+        casewright::show_unordered(value, depth);
+      } else {
+        auto at = value.begin();
+        for (long index = 0; index < count; ++at, index++) {
+          Part part("(*std::next(", ".begin(), %ld))", index);
+          casewright::show(*at, depth + 1);
+        }
       }
     }
     Members<T>::show(value, depth + 1);
@@ -133,11 +191,10 @@ template <class T> void operator,(const T& value, Shown shown) {
   casewright::show(value, shown.depth);
 }
 
-// Stands for any function of one value. It shows what it is given, so the order of calls counts.
-template <class T> T callback(T value) {
-  { Part part("", "callback"); casewright::show(value, 39); }
-  if constexpr (__is_arithmetic(T)) return value / 2 + 1;
-  else return value;
+// Shows what a callback is given.
+template <class T> void hear(const T& value) {
+  Part part("", "callback");
+  casewright::show(value, 39);
 }
 
 extern void (*const operations[])();

@@ -46,7 +46,7 @@ pub fn compare(request: &Request, progress: &(dyn Fn(&str, f64) + Sync)) -> Resu
         revisions.after.name
     );
     progress("tracing the tests", 0.55);
-    let suites = trace(request, revisions, &builds, &tools)?;
+    let suites = trace(request, revisions, &builds)?;
     let suites = Sides::of(|side| &suites[side]);
 
     progress("reading the changes", 0.7);
@@ -86,13 +86,12 @@ fn trace(
     request: &Request,
     revisions: &Sides<Revision>,
     builds: &Sides<Build>,
-    tools: &Tools,
 ) -> Result<Sides<Suite>> {
-    let runner = |side, baseline| Runner {
-        revision: &revisions[side],
-        tools,
-        timeout: request.timeout,
-        baseline,
+    let run = |side, baseline: Option<&Suite>| {
+        let revision: &Revision = &revisions[side];
+        let suite = Runner { revision, timeout: request.timeout, baseline }.run(&builds[side])?;
+        fs::write(revision.current(), serde_json::to_vec(&suite)?)?;
+        anyhow::Ok(suite)
     };
     let kept = fs::read(revisions.before.current())
         .ok()
@@ -103,13 +102,9 @@ fn trace(
     };
     let before = match kept.filter(is_lasting) {
         Some(suite) => suite,
-        None => {
-            let suite = runner(Side::Before, None).run(&builds.before)?;
-            fs::write(revisions.before.current(), serde_json::to_vec(&suite)?)?;
-            suite
-        }
+        None => run(Side::Before, None)?,
     };
-    let after = runner(Side::After, Some(&before)).run(&builds.after)?;
+    let after = run(Side::After, Some(&before))?;
     Ok(Sides { before, after })
 }
 

@@ -12,8 +12,8 @@ use crate::diff::Status;
 use crate::rules::{self, Finding};
 use crate::run::Instance;
 use crate::study::{Case, Entity, Path, Study};
-use crate::witness::menu::arguments;
-use crate::witness::shape::Value;
+use crate::witness::registers::arguments;
+use crate::witness::value::Value;
 use crate::witness::{Results, Witness};
 use crate::{
     Call, Category, Change, Effort, FORMAT, Group, Outcome, Report, Side, Sides, Test, Verdict,
@@ -214,7 +214,7 @@ impl<'a> Conclusion<'a> {
                 Some(Value::Integer(value)) => value.to_string(),
                 Some(Value::Real(value)) => format!("{value:?}"),
                 Some(Value::Null) => "nullptr".into(),
-                _ => names::without_arguments(ty).replace("__cxx11::basic_", ""),
+                _ => names::without_arguments(&names::familiar(ty)),
             };
             let owner = match self
                 .study

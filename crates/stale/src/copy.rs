@@ -33,6 +33,12 @@ pub struct Copies {
 /// The file in `home` that says that the build and the traces there are those of `root`.
 const CURRENT: &str = "current.json";
 
+/// The folders of the two copies. They are of one length, so that `__FILE__` is too.
+const HOMES: [&str; 2] = ["one", "two"];
+
+/// The file in `home` that lists what was copied.
+const COPIED: &str = "files.txt";
+
 impl Revision {
     pub fn current(&self) -> PathBuf {
         self.home.join(CURRENT)
@@ -104,23 +110,29 @@ pub fn make(request: &Request, cache: &Cache, tools: &Path) -> Result<Copies> {
             (hold(&root.join(within))?, names, origins, within.to_owned())
         }
     };
-    let revisions = Sides::in_parallel(|side| {
-        // Of one length, so that `__FILE__` is too.
-        let home = folder.path.join(if side == Side::Before { "old" } else { "new" });
+    let revision = |side: Side, home: &str| {
+        let home = folder.path.join(home);
         let root = home.join("source");
-        let (origin, files) = &origins[side];
-        let files = files.iter().cloned().collect();
+        let files = origins[side].1.iter().cloned().collect();
         let project = normal(&root.join(&within));
-        let revision = Revision { name: names[side].clone(), home, project, root, files };
+        Revision { name: names[side].clone(), home, project, root, files }
+    };
+    // Yesterday's working tree is often today's base.
+    let is_base = |home: &&str| {
+        let base = revision(Side::Before, home);
+        base.current().exists() && Outdated::of(&origins.before.0, &base).is_nothing()
+    };
+    let base = HOMES.iter().position(is_base).unwrap_or(0);
+    let revisions = Sides::in_parallel(|side| {
+        let revision = revision(side, HOMES[if side == Side::Before { base } else { 1 - base }]);
         // A hand-written build may not know which objects a header affects.
-        synchronise(origin, &revision, request.build.is_some())
+        synchronise(&origins[side].0, &revision, request.build.is_some())
             .with_context(|| format!("cannot copy {}", revision.name))?;
         anyhow::Ok(revision)
     });
     let revisions = revisions.both()?;
     let differs = |file: &&PathBuf| {
-        fs::read(revisions.before.root.join(file)).ok()
-            != fs::read(revisions.after.root.join(file)).ok()
+        differ(&revisions.before.root.join(file), &revisions.after.root.join(file))
     };
     let changed = revisions.before.files.union(&revisions.after.files).filter(differs);
     let changed = changed.map(|file| file.to_string_lossy().into_owned()).collect();
@@ -142,16 +154,38 @@ pub fn files_under(folder: &Path, skipped: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+/// The files in which a copy differs from its origin.
+struct Outdated<'a> {
+    gone: Vec<String>,
+    written: Vec<&'a PathBuf>,
+}
+
+impl<'a> Outdated<'a> {
+    fn of(origin: &Path, revision: &'a Revision) -> Self {
+        let Revision { home, root, files, .. } = revision;
+        let listed = fs::read(home.join(COPIED)).unwrap_or_default();
+        let listed = String::from_utf8_lossy(&listed);
+        let gone = listed.lines().filter(|file| !files.contains(Path::new(file)));
+        let written = files.iter().filter(|file| differ(&origin.join(file), &root.join(file)));
+        Self { gone: gone.map(str::to_owned).collect(), written: written.collect() }
+    }
+
+    fn is_nothing(&self) -> bool {
+        self.gone.is_empty() && self.written.is_empty()
+    }
+}
+
+fn differ(first: &Path, second: &Path) -> bool {
+    fs::read(first).ok() != fs::read(second).ok()
+}
+
 /// Writes only the files that differ, so that a build system redoes only what it must.
 fn synchronise(origin: &Path, revision: &Revision, afresh: bool) -> Result<()> {
     let Revision { home, root, files, .. } = revision;
-    let list = home.join("files.txt");
-    let listed = String::from_utf8_lossy(&fs::read(&list).unwrap_or_default()).into_owned();
-    let gone: Vec<_> = listed.lines().filter(|file| !files.contains(Path::new(file))).collect();
-    let differs =
-        |file: &&PathBuf| fs::read(origin.join(file)).ok() != fs::read(root.join(file)).ok();
-    let mut written: Vec<_> = files.iter().filter(differs).collect();
-    if !(gone.is_empty() && written.is_empty()) {
+    let outdated = Outdated::of(origin, revision);
+    let is_current = outdated.is_nothing();
+    let Outdated { gone, mut written } = outdated;
+    if !is_current {
         if afresh && home.exists() {
             fs::remove_dir_all(home)?;
             written = files.iter().collect();
@@ -160,7 +194,10 @@ fn synchronise(origin: &Path, revision: &Revision, afresh: bool) -> Result<()> {
         outdated.filter(|path| path.is_file()).try_for_each(fs::remove_file)?;
     }
     fs::create_dir_all(&revision.project)?;
-    fs::write(list, files.iter().map(|file| format!("{}\n", file.display())).collect::<String>())?;
+    fs::write(
+        home.join(COPIED),
+        files.iter().map(|file| format!("{}\n", file.display())).collect::<String>(),
+    )?;
     for file in written {
         let (from, to) = (origin.join(file), root.join(file));
         if to.is_dir() {

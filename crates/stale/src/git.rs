@@ -25,6 +25,7 @@ fn path(bytes: &[u8]) -> PathBuf {
 }
 
 pub fn root(folder: &Path) -> Result<PathBuf> {
+    which::which("git").context("git is missing; install it, or use --before and --after")?;
     let found = output(git(folder).args(["rev-parse", "--show-toplevel"]))
         .context("this is not a git checkout; to compare two folders, use --before and --after")?;
     Ok(path(found.trim_ascii_end()).canonicalize()?)

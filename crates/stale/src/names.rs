@@ -59,6 +59,62 @@ pub fn spellable(name: &str) -> String {
     name.replace("(anonymous namespace)::", "")
 }
 
+/// A type as clang spells it, in words that are the same in both copies, and in C and C++.
+pub fn portable(spelled: &str) -> String {
+    let mut text = spellable(spelled);
+    // An unnamed type or a lambda is spelled with its place.
+    while let Some(start) = text.find(" at /") {
+        let end = text[start..].match_indices(')').map(|(at, _)| start + at);
+        let end =
+            end.into_iter().find(|&at| text[..at].ends_with(|last: char| last.is_ascii_digit()));
+        text.replace_range(start..end.unwrap_or(text.len()), "");
+    }
+    let plain = replace_words(&text, |word| match word {
+        "struct" | "union" | "enum" | "restrict" | "__restrict" => Some(""),
+        "_Bool" => Some("bool"),
+        _ => None,
+    });
+    plain.replace("( ", "(").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `text` with the standard library's types as people write them.
+pub fn familiar(text: &str) -> String {
+    let mut text = text.replace("__cxx11::", "").replace("__1::", "");
+    for usual in ["allocator", "char_traits", "less", "hash", "equal_to", "default_delete"] {
+        while let Some(start) = text.rfind(&format!(", std::{usual}<")) {
+            let mut depth = 0;
+            let end = text[start..].find(|character| {
+                depth += i32::from(character == '<') - i32::from(character == '>');
+                character == '>' && depth == 0
+            });
+            text.replace_range(start..end.map_or(text.len(), |end| start + end + 1), "");
+        }
+    }
+    let kinds = ["string", "string_view", "istream", "ostream", "istringstream", "ostringstream"];
+    kinds.iter().fold(text.replace(" >", ">"), |text, kind| {
+        text.replace(&format!("std::basic_{kind}<char>"), &format!("std::{kind}"))
+    })
+}
+
+/// The result and the parameters of the type of a function, or of a pointer to one.
+pub fn signature(ty: &str) -> Option<(String, Vec<String>)> {
+    let start = opening(ty, ty.rfind(')')?)?;
+    let result = ty[..start].trim();
+    let result =
+        if result.ends_with(')') { &result[..opening(result, result.len() - 1)?] } else { result };
+    let parameters = split(&ty[start + 1..ty.rfind(')')?], ",").into_iter();
+    Some((
+        result.trim().into(),
+        parameters.filter(|own| *own != "void").map(str::to_owned).collect(),
+    ))
+}
+
+/// A list of parameters of these types, named `a0`, `a1` and so on.
+pub fn numbered(types: &[String]) -> String {
+    let all = types.iter().enumerate().map(|(index, ty)| format!("{ty} a{index}"));
+    all.collect::<Vec<_>>().join(", ")
+}
+
 pub fn qualified(scope: &str, name: &str) -> String {
     if scope.is_empty() { name.to_owned() } else { format!("{scope}::{name}") }
 }
@@ -114,6 +170,11 @@ pub fn decayed(spelled: &str) -> &str {
     let value =
         value.strip_suffix("const").filter(|rest| !rest.ends_with(is_word)).unwrap_or(value).trim();
     if value.ends_with(['*', ')']) { value } else { value.strip_prefix("const ").unwrap_or(value) }
+}
+
+/// What a pointer or a reference leads to, or else the type itself, without `const`.
+pub fn pointee(spelled: &str) -> &str {
+    decayed(decayed(spelled).trim_end_matches('*'))
 }
 
 /// `text` with each whole word replaced by what `replace` gives for it, if anything.

@@ -139,7 +139,17 @@ impl<'a> Study<'a> {
                     diff.pairs.len() + unread.len() - 1
                 })
             };
-            all().map(|(symbol, name)| (number(symbol, name), name.clone())).collect::<Vec<_>>()
+            let named = |(symbol, name): (&Symbol, &Name)| {
+                let mut whole = name.clone();
+                // The symbol of a C function does not hold its parameters.
+                if let Some(own) =
+                    code[side].function_of(symbol, name).filter(|_| symbol.name == name.name)
+                {
+                    whole.parameters.clone_from(&code[side].functions[own].declaration.parameters);
+                }
+                (number(symbol, name), whole)
+            };
+            all().map(named).collect::<Vec<_>>()
         });
         let traced: BTreeSet<_> =
             symbols.before.iter().chain(&symbols.after).map(|(number, _)| *number).collect();

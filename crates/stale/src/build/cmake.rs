@@ -3,11 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Site, succeed};
 
 pub fn build(site: &Site, arguments: &[String]) -> Result<()> {
+    which::which("cmake")
+        .context("CMake is missing; install it with `sudo apt-get install cmake`")?;
     configure_and_make(site, arguments)?;
     if !site.collect()?.programs.is_empty() {
         return Ok(());

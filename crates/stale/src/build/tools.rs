@@ -41,6 +41,13 @@ const TRACING: [&str; 14] = [
 
 pub const STANDARD: &str = "-std=c++17";
 
+pub fn symbolizer() -> Result<PathBuf> {
+    let beside = clang::compiler()?.canonicalize()?.with_file_name("llvm-symbolizer");
+    which::which(beside).or_else(|_| which::which("llvm-symbolizer-19")).map_err(|_| {
+        anyhow!("llvm-symbolizer is missing; install it with `sudo apt-get install llvm-19`")
+    })
+}
+
 pub struct Tools {
     clang: PathBuf,
     /// Holds the runtime's sources and objects.
@@ -103,13 +110,6 @@ impl Tools {
         let lists = ["-fsanitize-coverage-ignorelist", "-fsanitize-ignorelist"];
         let lists = lists.map(|flag| format!("{flag}={}", list.display()));
         TRACING.map(String::from).into_iter().chain(lists).collect()
-    }
-
-    pub fn symbolizer(&self) -> Result<PathBuf> {
-        let beside = self.clang.canonicalize()?.with_file_name("llvm-symbolizer");
-        which::which(beside).or_else(|_| which::which("llvm-symbolizer-19")).map_err(|_| {
-            anyhow!("llvm-symbolizer is missing; install it with `sudo apt-get install llvm-19`")
-        })
     }
 
     /// Fills `bin` with a script under each usual name of a compiler. Each call of one leaves

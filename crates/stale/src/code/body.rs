@@ -221,7 +221,8 @@ impl<'tu> Walk<'_, 'tu> {
         let children = cursor.children();
         let mut is_conditional = false;
         match cursor.kind() {
-            CXCursor_VarDecl | CXCursor_ParmDecl => {
+            // A name of a structured binding has no kind of its own.
+            CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_UnexposedDecl => {
                 let number = *self.locals.entry(cursor).or_insert(self.body.locals.len());
                 if number == self.body.locals.len() {
                     self.body.locals.push(self.words(cursor));

@@ -42,9 +42,11 @@ pub struct Declaration {
     pub parameters: Vec<String>,
     /// As they are written.
     pub written_parameters: Vec<String>,
+    pub parameter_names: Vec<String>,
     pub result: String,
     pub is_const: bool,
     pub is_virtual: bool,
+    pub is_pure: bool,
     pub is_public: bool,
 }
 
@@ -180,6 +182,13 @@ pub fn is_assertion(text: &str) -> bool {
     text.starts_with("EXPECT_") || text.starts_with("ASSERT_")
 }
 
+impl Class {
+    /// GoogleMock wrote some of its methods.
+    pub fn is_mock(&self) -> bool {
+        self.methods.iter().any(|own| own.name.starts_with("gmock_"))
+    }
+}
+
 impl Word {
     pub fn is_literal(&self) -> bool {
         self.text.starts_with(|first: char| first.is_ascii_digit())
@@ -241,6 +250,20 @@ impl Code {
             },
         );
         found.map(|(index, _)| start + index)
+    }
+
+    /// The class of this name, which may have template arguments.
+    pub fn class(&self, name: &str) -> Option<&Class> {
+        self.classes.get(&names::without_arguments(name))
+    }
+
+    /// The methods of `class` and of its bases, the nearest first.
+    pub fn methods(&self, class: &str) -> Vec<&Declaration> {
+        let mut bases: Vec<_> =
+            self.ancestors(&names::without_arguments(class)).into_iter().collect();
+        bases.sort_by_key(|base| std::cmp::Reverse(self.ancestors(base).len()));
+        let family = [class].into_iter().chain(bases).filter_map(|own| self.class(own));
+        family.flat_map(|own| &own.methods).collect()
     }
 
     /// The bases of `class`, and theirs.

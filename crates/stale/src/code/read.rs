@@ -282,7 +282,7 @@ fn definition<'tu>(cursor: Cursor<'tu>, source: &Source<'tu>) -> Option<Definiti
 }
 
 pub(super) fn spell(ty: Type) -> String {
-    names::spellable(&ty.canonical().spelling())
+    names::portable(&ty.canonical().spelling())
 }
 
 fn is_class(cursor: Cursor) -> bool {
@@ -349,9 +349,11 @@ pub(super) fn declaration(cursor: Cursor) -> Declaration {
         kind,
         parameters: canonical.parameters().into_iter().map(spell).collect(),
         written_parameters: cursor.ty().parameters().into_iter().map(Type::spelling).collect(),
+        parameter_names: parameters(cursor).into_iter().map(Cursor::spelling).collect(),
         result: spell(canonical.result()),
         is_const: cursor.is_const_method(),
         is_virtual: cursor.is_virtual(),
+        is_pure: cursor.is_pure(),
         is_public: cursor.is_public(),
     }
 }

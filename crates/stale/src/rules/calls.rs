@@ -1,7 +1,10 @@
 //! The calls that an edited function gained and lost, by its text.
 
-use crate::code::{CallSite, Declaration, Function, is_operator};
-use crate::study::Study;
+use std::collections::BTreeSet;
+
+use crate::code::{CallSite, Function, Unit, UnitKind, is_operator};
+use crate::names::{self, familiar};
+use crate::study::{Case, Study};
 use crate::{Location, Side, Sides};
 
 pub struct Call<'a> {
@@ -23,10 +26,12 @@ impl Call<'_> {
     pub fn cite(&self, study: &Study, side: Side) -> String {
         match self.targets.first() {
             Some(&target) => super::cite(&study.entities[target], side),
-            None => {
-                self.site.callee.as_ref().map_or(self.site.name.clone(), Declaration::qualified)
-            }
+            None => familiar(&self.name()),
         }
+    }
+
+    fn name(&self) -> String {
+        self.site.callee.as_ref().map_or(self.site.name.clone(), |callee| callee.qualified())
     }
 }
 
@@ -37,12 +42,9 @@ pub fn named_calls<'a>(study: &Study, side: Side, function: &'a Function) -> Vec
         None => {
             let is_variable =
                 site.receiver.is_empty() && function.body.words[site.words.start].local.is_some();
-            let is_class = study
-                .code(side)
-                .classes
-                .keys()
-                .any(|class| crate::names::unqualified(class) == site.name);
-            site.name.starts_with(crate::names::is_word)
+            let is_class =
+                study.code(side).classes.keys().any(|class| names::unqualified(class) == site.name);
+            site.name.starts_with(names::is_word)
                 && !is_operator(&site.name)
                 && !is_variable
                 && !is_class
@@ -63,9 +65,7 @@ pub fn named_calls<'a>(study: &Study, side: Side, function: &'a Function) -> Vec
 
 /// The same in both revisions for calls of the same function.
 pub fn callee_key(study: &Study, call: &Call) -> String {
-    study
-        .diff
-        .modern(&call.site.callee.as_ref().map_or(call.site.name.clone(), Declaration::qualified))
+    study.diff.modern(&call.name())
 }
 
 impl<'a> Difference<'a> {
@@ -92,19 +92,33 @@ impl<'a> Difference<'a> {
     }
 }
 
+/// The names of what `start` calls, and of what the forwarders among those call in turn. They are
+/// names since a library's function has no entity.
+pub fn ends(study: &Study, case: &Case, side: Side, start: usize) -> BTreeSet<String> {
+    let function = |number: usize| study.entities[number].functions[side];
+    let (mut seen, mut open, mut ends) = (BTreeSet::new(), vec![start], BTreeSet::new());
+    while let Some(next) = open.pop() {
+        let calls = function(next).into_iter().flat_map(|own| named_calls(study, side, own));
+        ends.extend(calls.map(|call| study.diff.modern(&call.site.name)));
+        let callees = case.paths[side].callees(next).into_iter();
+        open.extend(callees.filter(|&own| function(own).is_some_and(forwards) && seen.insert(own)));
+    }
+    ends
+}
+
 /// Whether all that a method does is to call another function with what it was given.
 pub fn forwards(function: &Function) -> bool {
-    use crate::code::UnitKind::*;
+    use UnitKind::*;
     let body = &function.body;
     let statements: Vec<_> = body.units.iter().filter(|unit| unit.kind == Statement).collect();
     let branches = body.units.iter().any(|unit| matches!(unit.kind, Condition | LoopCondition));
-    let computes = |unit: &&crate::code::Unit| {
+    let computes = |unit: &&Unit| {
         let operators =
             ["+", "-", "/", "%", "!", "==", "!=", "<=", ">=", "++", "--", "+=", "-=", "^", "|"];
         body.words[unit.words.clone()].iter().any(|word| operators.contains(&word.text.as_str()))
     };
     let calls = body.units.iter().filter(|unit| unit.kind == Call).count();
-    let is_only_a_call = |statement: &&crate::code::Unit| {
+    let is_only_a_call = |statement: &&Unit| {
         let words = &statement.words;
         let start = words.start + usize::from(body.words[words.start].text == "return");
         body.units.iter().any(|unit| unit.kind == Call && unit.words == (start..words.end))

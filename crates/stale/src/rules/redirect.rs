@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
-use super::calls::forwards;
+use super::calls::{ends, forwards};
 use crate::code::{CallSite, Function};
 use crate::diff::Status;
 use crate::names::decayed;
@@ -81,6 +81,7 @@ pub fn find(study: &Study, case: &Case) -> Vec<Redirect> {
 /// A redirect, with what the rules ask about it.
 struct Facts<'s, 'a> {
     study: &'s Study<'a>,
+    case: &'s Case<'a>,
     redirect: &'s Redirect,
     caller: &'s Entity<'a>,
     old: &'s Entity<'a>,
@@ -88,10 +89,11 @@ struct Facts<'s, 'a> {
 }
 
 impl<'s, 'a> Facts<'s, 'a> {
-    fn of(study: &'s Study<'a>, redirect: &'s Redirect) -> Self {
+    fn of(study: &'s Study<'a>, case: &'s Case<'a>, redirect: &'s Redirect) -> Self {
         let entity = |number: usize| &study.entities[number];
         Self {
             study,
+            case,
             redirect,
             caller: entity(redirect.caller),
             old: entity(redirect.old),
@@ -247,8 +249,21 @@ impl<'s, 'a> Facts<'s, 'a> {
         })
     }
 
+    /// Whether one of the two only passes the call on, to the other or to where the other does.
     fn has_mediator(&self) -> bool {
-        [self.old, self.new].iter().any(|entity| entity.function().is_some_and(forwards))
+        let numbers = Sides { before: self.redirect.old, after: self.redirect.new };
+        let passes_to = Sides::of(|side| {
+            let function = self.study.entities[numbers[side]].function();
+            function.is_some_and(forwards).then(|| ends(self.study, self.case, side, numbers[side]))
+        });
+        let wraps = Side::BOTH.iter().filter_map(|&side| passes_to[side].as_ref());
+        let wraps = wraps.into_iter().any(|ends| ends.contains(&self.new.name));
+        // A method that hides its base's is another version of it, however short both are.
+        let code = self.study.code(Side::After);
+        let is_lineal = code.is_a(&self.old.scope, &self.new.scope)
+            || code.is_a(&self.new.scope, &self.old.scope);
+        let both = passes_to.before.zip(passes_to.after);
+        wraps || !is_lineal && both.is_some_and(|(old, new)| !old.is_disjoint(&new))
     }
 }
 
@@ -257,7 +272,7 @@ pub fn resolution(study: &Study, case: &Case) -> Option<Finding> {
     let redirects = find(study, case);
     redirects
         .iter()
-        .filter_map(|redirect| Facts::of(study, redirect).resolution())
+        .filter_map(|redirect| Facts::of(study, case, redirect).resolution())
         .min_by_key(|finding| finding.category)
 }
 
@@ -265,7 +280,7 @@ pub fn resolution(study: &Study, case: &Case) -> Option<Finding> {
 /// override that was removed or an object of another class.
 pub fn dispatch(study: &Study, case: &Case) -> Option<Finding> {
     find(study, case).iter().find_map(|redirect| {
-        let facts = Facts::of(study, redirect);
+        let facts = Facts::of(study, case, redirect);
         let is_own_method =
             facts.new.scope == facts.caller.scope && facts.caller.status == Status::Edited;
         let fits = facts.is_between_classes()

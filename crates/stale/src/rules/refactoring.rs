@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::calls::{Call, Difference, callee_key, forwards, named_calls};
+use super::calls::{Call, Difference, callee_key, ends, forwards, named_calls};
 use super::{Finding, cite};
 use crate::code::{Function, Kind};
 use crate::diff::Status;
-use crate::names::{decayed, without_arguments};
+use crate::names::{pointee, without_arguments};
 use crate::study::{Case, Entity, Study};
 use crate::{Category, Side, Sides};
 
@@ -110,22 +110,7 @@ fn has_recursive_lambda(function: &Function) -> bool {
 fn mediator(study: &Study, case: &Case) -> Option<Finding> {
     let is_forwarder =
         |side: Side, number: usize| study.entities[number].functions[side].is_some_and(forwards);
-    // What a forwarder's calls come to in the end, by name: a library's function has no entity.
-    let ends = |side: Side, start: usize| {
-        let (mut seen, mut open, mut ends) = (BTreeSet::new(), vec![start], BTreeSet::new());
-        while let Some(next) = open.pop() {
-            let calls = study.entities[next].functions[side]
-                .map(|function| named_calls(study, side, function));
-            ends.extend(calls.into_iter().flatten().map(|call| study.diff.modern(&call.site.name)));
-            open.extend(
-                case.paths[side]
-                    .callees(next)
-                    .into_iter()
-                    .filter(|&callee| is_forwarder(side, callee) && seen.insert(callee)),
-            );
-        }
-        ends
-    };
+    let ends = |side, start| ends(study, case, side, start);
     let mut found = Vec::new();
     for (side, other, verb) in
         [(Side::After, Side::Before, "now goes"), (Side::Before, Side::After, "no longer goes")]
@@ -174,13 +159,26 @@ fn new_calls<'s, 'a>(
     case: &'s Case,
 ) -> Vec<(&'s Entity<'a>, Call<'a>, Option<String>)> {
     let mut found = Vec::new();
-    for (number, entity, _) in edited(study, case) {
+    for (number, entity, functions) in edited(study, case) {
         let Some(Difference { lost, gained, has_shrunk }) = Difference::of(study, number) else {
             continue;
         };
         let replaced = lost.first().map(|call| call.cite(study, Side::Before));
+        let kept = named_calls(study, Side::After, functions.after).into_iter();
+        let kept: Vec<_> =
+            kept.filter(|own| !gained.iter().any(|new| std::ptr::eq(new.site, own.site))).collect();
+        let does_work = |call: &Call| {
+            // Such as `Shared()` in `Shared().Find()`, which only says on which object.
+            let is_accessor =
+                kept.iter().any(|own| own.site.receiver == call.site.words) && lost.is_empty();
+            let is_detail = call.targets.is_empty()
+                && !call.site.receiver.is_empty()
+                && lost.is_empty()
+                && functions.after.body.loops >= functions.before.body.loops;
+            has_shrunk && !is_accessor && !is_detail
+        };
         found.extend(
-            gained.into_iter().filter(|_| has_shrunk).map(|call| (entity, call, replaced.clone())),
+            gained.into_iter().filter(does_work).map(|call| (entity, call, replaced.clone())),
         );
     }
     // A function written for the change says more about it than one that was there.
@@ -307,7 +305,7 @@ fn handed_instance(study: &Study, case: &Case) -> Option<Finding> {
     let class_of = |side: Side, name: &str| {
         let code = study.code(side);
         let ty = &code.definitions.iter().find(|own| own.name == name)?.words[0];
-        let class = without_arguments(decayed(decayed(ty).trim_end_matches('*')));
+        let class = without_arguments(pointee(ty));
         code.classes.contains_key(&class).then_some(class)
     };
     edited(study, case).find_map(|(_, entity, functions)| {
@@ -387,10 +385,10 @@ fn order(study: &Study, case: &Case) -> Option<Finding> {
                 .collect()
         });
         let calls = Sides::of(|side| {
-            named_calls(study, side, functions[side])
-                .iter()
-                .map(|call| callee_key(study, call))
-                .collect()
+            let mut calls = named_calls(study, side, functions[side]);
+            // A call happens after those in its arguments.
+            calls.sort_by_key(|call| call.site.words.end);
+            calls.iter().map(|call| callee_key(study, call)).collect()
         });
         [words, kept, calls].into_iter().any(is_reordered).then(|| {
             let evidence =

@@ -20,7 +20,6 @@ use trace::{Raw, Table, Trace};
 
 use crate::Outcome;
 use crate::build::Build;
-use crate::build::tools::Tools;
 use crate::copy::Revision;
 
 /// A test that varies shows it only when it is repeated, which is done while it is cheap.
@@ -58,7 +57,6 @@ pub struct Instance {
 
 pub struct Runner<'a> {
     pub revision: &'a Revision,
-    pub tools: &'a Tools,
     pub timeout: Duration,
     /// The old revision's results, when this is the new one.
     pub baseline: Option<&'a Suite>,
@@ -76,7 +74,7 @@ impl Runner<'_> {
         let ran: Vec<_> = ran.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let addresses = ran.iter().flat_map(|(_, raw)| raw.addresses()).collect();
         let modules = modules.into_inner().expect("no holder panics");
-        let places = modules.resolve(addresses, self.revision, self.tools)?;
+        let places = modules.resolve(addresses, self.revision)?;
         let mut table = Table::default();
         let resolve = |(instance, raw): (Instance, Raw)| Instance {
             trace: raw.resolve(&places, &mut table),

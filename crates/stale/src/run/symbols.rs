@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::build::tools::Tools;
+use crate::build::tools::symbolizer;
 use crate::copy::Revision;
 
 /// A module of a [`Modules`], and an offset in it.
@@ -80,7 +80,6 @@ impl Modules {
         &self,
         addresses: BTreeSet<Address>,
         revision: &Revision,
-        tools: &Tools,
     ) -> Result<HashMap<Address, Place>> {
         let is_ours = |(module, _): &Address| self.paths[*module].starts_with(&revision.home);
         let addresses: Vec<_> = addresses.into_iter().filter(is_ours).collect();
@@ -90,7 +89,7 @@ impl Modules {
         let mut questions = tempfile::tempfile()?;
         questions.write_all(addresses.iter().map(question).collect::<String>().as_bytes())?;
         questions.rewind()?;
-        let mut command = Command::new(tools.symbolizer()?);
+        let mut command = Command::new(symbolizer()?);
         let output =
             command.args(["--output-style=JSON", "--no-debuginfod"]).stdin(questions).output()?;
         ensure!(

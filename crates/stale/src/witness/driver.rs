@@ -10,7 +10,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::source::{GENERATED, Writer};
-use super::trials::Trial;
+use super::trial::Trial;
 use crate::Side;
 use crate::build::plain::defines_tests;
 use crate::build::tools::Tools;
@@ -192,11 +192,8 @@ impl Driver<'_> {
             modules.note(line);
             functions.extend(line.strip_prefix("f ").map(|word| modules.address(word)));
         }
-        let places = modules.resolve(
-            functions.iter().flatten().copied().collect(),
-            self.revision,
-            self.tools,
-        )?;
+        let places =
+            modules.resolve(functions.iter().flatten().copied().collect(), self.revision)?;
         let traced: BTreeMap<_, _> = study.suites[side]
             .symbols
             .iter()

@@ -4,22 +4,28 @@
 //! same trials quickly; a trial on which they differ is then confirmed in fresh processes with a
 //! fenced heap, and simplified.
 
+mod callback;
+mod difference;
 mod driver;
-pub mod menu;
+mod menu;
+mod planner;
+mod pool;
+pub mod registers;
 mod render;
-pub mod shape;
+mod shape;
 mod source;
-mod trials;
-mod values;
+mod trial;
+pub mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use driver::{Conditions, Driver, Ending, Heap, Seen};
-use menu::Menu;
+use menu::{Menu, View};
+use planner::Planner;
+use pool::Pool;
 use source::Writer;
-use trials::{Planner, Trial};
-use values::Pool;
+use trial::Trial;
 
 use crate::build::Build;
 use crate::build::tools::Tools;
@@ -34,11 +40,12 @@ const ISOLATED_TRIALS: usize = 1200;
 const CANDIDATES: usize = 24;
 const MOST_CAUSES: usize = 16;
 const ROUNDS_OF_SIMPLIFYING: usize = 24;
+const VARIANTS: usize = 120;
 const ATTEMPTS_TO_COMPILE: usize = 4;
 
 pub struct Witness {
     marks: u64,
-    cost: (usize, u128),
+    cost: (usize, usize, u128),
     pub sentence: String,
     pub statements: Vec<String>,
 }
@@ -126,18 +133,13 @@ impl Candidate {
 impl Search<'_> {
     /// Searches with what `cases` call. Their tests are all in one file.
     pub fn run(&self, cases: &[&Case], results: &mut Results) -> Result<()> {
-        let menu = Menu::new(self.study, cases);
+        let Some(view) = self.view(cases[0]) else { return Ok(()) };
+        let menu = Menu::new(self.study, cases, &view);
         let Some((drivers, omitted)) = self.drivers(cases[0], &menu, &results.bits)? else {
             return Ok(());
         };
-        let trials = Planner {
-            code: self.study.code(Side::Before),
-            operations: &menu.operations,
-            usable: (0..menu.operations.len()).filter(|index| !omitted.contains(index)).collect(),
-            pool: &Pool::new(self.study, cases),
-            random: fastrand::Rng::with_seed(1),
-        }
-        .plan();
+        let usable = (0..menu.operations.len()).filter(|index| !omitted.contains(index));
+        let trials = Planner::new(&menu, usable.collect(), &Pool::new(self.study, cases)).plan();
         // Trials that share a process also share its globals, which can fake a difference and hide
         // the true one. So if a candidate is not confirmed, each trial gets a process of its own.
         for (isolated, trials) in
@@ -172,6 +174,14 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    fn view(&self, case: &Case) -> Option<View<'_>> {
+        let test_file = &self.study.body_of(&case.paths.before)?.location(Side::Before).file;
+        let revision = &self.revisions.before;
+        let compilation = self.builds.before.compilation_of(&revision.root.join(test_file))?;
+        let headers = compilation.headers.iter().filter_map(|header| revision.relative(header));
+        Some(View { test_file, headers: headers.collect() })
     }
 
     /// Both drivers, and the operations that one of them could not compile.
@@ -234,7 +244,9 @@ impl Search<'_> {
         let rounds =
             if found.seen.after.ending == Ending::Exhausted { 1 } else { ROUNDS_OF_SIMPLIFYING };
         for _ in 0..rounds {
-            match confirm(drivers, &found.trial.simpler(&menu.operations))? {
+            let mut variants = found.trial.simpler(&menu.operations);
+            variants.truncate(VARIANTS);
+            match confirm(drivers, &variants)? {
                 Some(simpler) if simpler.marks() & !found.marks() == 0 => found = simpler,
                 _ => break,
             }

@@ -1,7 +1,11 @@
-//! The types that the search can make values of, and those values.
+//! The types that the search can make values of.
 
-use crate::code::Code;
+use crate::code::{Class, Code, Kind};
 use crate::names::{self, decayed};
+
+/// Deeper than this, a type probably holds itself.
+const MOST_NESTING: usize = 5;
+const LONGEST_ARRAY: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
@@ -12,17 +16,39 @@ pub enum Shape {
     },
     Real,
     Enum(Vec<(String, i64)>),
-    /// `char *`, which can be null.
+    /// `char *` or `wchar_t *`, which can be null.
     CString,
     /// `std::string` or `std::string_view`.
     String,
-    /// A standard container of numbers, with the type of its elements.
-    List(String, Box<Shape>),
-    /// A pointer to numbers, with their type.
-    Buffer(String, Box<Shape>),
-    /// An object of the project, by value, reference or pointer.
-    Object(String),
-    Function,
+    /// A standard container.
+    List(Box<Parameter>),
+    /// A pointer to the first of some elements.
+    Buffer(Box<Parameter>),
+    /// The start of a `std::vector`.
+    Iterator(Box<Parameter>),
+    /// The end of the text, buffer or vector that the previous parameter starts.
+    End,
+    /// What is made from a fixed row of parts in braces: a pair, an array, a plain struct.
+    Tuple(Vec<Parameter>),
+    Optional(Box<Parameter>),
+    /// An object of the project that an earlier step made.
+    Object(String, Passing),
+    /// A pointer for the callee to set.
+    Null,
+    InputStream,
+    OutputStream,
+    /// With its result and its parameters, unless it is a lambda given to a template.
+    Function(Option<(String, Vec<String>)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Passing {
+    /// By value or by reference.
+    Itself,
+    Pointer,
+    Shared,
+    /// The callee takes it over.
+    Unique,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,25 +58,12 @@ pub struct Parameter {
     pub shape: Shape,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    Integer(i128),
-    Real(f64),
-    /// Characters or numbers.
-    List(Vec<Value>),
-    Null,
-    /// What an earlier step made.
-    Object(usize),
-}
-
 impl Shape {
     pub fn number(ty: &str) -> Option<Self> {
         let words: Vec<_> = ty.split(' ').collect();
         let has = |word| words.contains(&word);
-        if !words.iter().all(|word| {
-            ["signed", "unsigned", "char", "short", "int", "long", "bool", "float", "double"]
-                .contains(word)
-        }) {
+        let known = "signed unsigned char wchar_t short int long bool float double";
+        if !words.iter().all(|word| known.split(' ').any(|known| known == *word)) {
             return None;
         }
         let bits =
@@ -64,39 +77,90 @@ impl Shape {
         })
     }
 
-    pub fn of(ty: &str, code: &Code) -> Option<Self> {
+    /// `depth` counts the types that it is a part of.
+    fn of(ty: &str, code: &Code, depth: usize) -> Option<Self> {
         let value = decayed(ty);
-        let template =
-            names::without_arguments(value).replace("__cxx11::", "").replace("__1::", "");
-        if value.contains("(*)")
-            || value.contains("(&)")
-            || value.contains(['$', '\''])
-            || template == "std::function"
+        let part = |ty: &str| Parameter::part(ty, code, depth + 1);
+        let tuple = |types: &[&str]| types.iter().map(|ty| part(ty)).collect::<Option<_>>();
+        let row = |element: &str, length: &str| {
+            let length: usize = length.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()?;
+            (length <= LONGEST_ARRAY).then(|| Some(Self::Tuple(vec![part(element)?; length])))?
+        };
+        let template = names::without_arguments(value);
+        let arguments = names::arguments(value);
+        if template.contains(['$', '\'']) {
+            return Some(Self::Function(None));
+        }
+        if template == "std::function" || template.ends_with(')') {
+            let signature = if template == "std::function" { arguments.first()? } else { value };
+            return Some(Self::Function(Some(names::signature(signature)?)));
+        }
+        if let Some((element, length)) = value.strip_suffix(']').and_then(|own| own.split_once('['))
         {
-            return Some(Self::Function);
+            return row(element, length);
         }
         if let Some(target) = value.strip_suffix('*').map(decayed) {
-            return match Self::of(target, code)? {
-                _ if target == "char" => Some(Self::CString),
-                object @ Self::Object(_) if !target.ends_with('*') => Some(object),
-                _ => Some(Self::Buffer(target.to_owned(), Self::number(target)?.into())),
-            };
+            return Self::pointer(target, code, depth);
         }
-        let element = names::arguments(value).first().copied();
-        match template.as_str() {
-            "std::basic_string" | "std::basic_string_view" => {
-                (element == Some("char")).then_some(Self::String)
+        let owned = |passing| {
+            let class = decayed(arguments.first()?);
+            code.class(class).map(|_| Self::Object(class.to_owned(), passing))
+        };
+        match (template.strip_prefix("std::").unwrap_or_default(), &arguments[..]) {
+            ("string" | "string_view", _) => Some(Self::String),
+            ("istream" | "istringstream", _) => Some(Self::InputStream),
+            ("ostream" | "ostringstream", _) => Some(Self::OutputStream),
+            ("vector" | "deque" | "list" | "set" | "multiset" | "unordered_set", [element, ..]) => {
+                Some(Self::List(part(element)?.into()))
             }
-            "std::string" => Some(Self::String),
-            "std::vector" | "std::deque" | "std::list" | "std::set" => {
-                let element = element?;
-                Some(Self::List(element.to_owned(), Self::number(element)?.into()))
+            ("map" | "multimap" | "unordered_map", [key, mapped, ..]) => {
+                Some(Self::List(part(&format!("std::pair<{key}, {mapped}>"))?.into()))
             }
-            _ if code.classes.contains_key(&template) => Some(Self::Object(value.to_owned())),
-            _ => Self::number(value).or_else(|| {
-                code.enums.get(value).filter(|all| !all.is_empty()).cloned().map(Self::Enum)
-            }),
+            ("array", [element, length]) => row(element, length),
+            ("pair" | "tuple", parts) => tuple(parts).map(Self::Tuple),
+            ("chrono::duration", [count, ..]) => tuple(&[count]).map(Self::Tuple),
+            ("complex", [half]) => tuple(&[half, half]).map(Self::Tuple),
+            ("optional", [inner]) => Some(Self::Optional(part(inner)?.into())),
+            ("unique_ptr", _) => owned(Passing::Unique),
+            ("shared_ptr", _) => owned(Passing::Shared),
+            (_, [_, vector]) if template == "__gnu_cxx::__normal_iterator" && depth == 0 => {
+                let element = vector.strip_prefix("std::vector<")?.strip_suffix('>')?;
+                Some(Self::Iterator(part(element)?.into()))
+            }
+            _ => match code.class(value) {
+                Some(class) => (depth > 0)
+                    .then(|| Self::record(class, code, depth))
+                    .flatten()
+                    .or(Some(Self::Object(value.to_owned(), Passing::Itself))),
+                None => Self::number(value).or_else(|| {
+                    code.enums.get(value).filter(|all| !all.is_empty()).cloned().map(Self::Enum)
+                }),
+            },
         }
+    }
+
+    fn pointer(target: &str, code: &Code, depth: usize) -> Option<Self> {
+        let element = match target {
+            "char" | "wchar_t" => return Some(Self::CString),
+            _ if code.class(target).is_some() => {
+                return Some(Self::Object(target.to_owned(), Passing::Pointer));
+            }
+            _ if depth > 0 => return None,
+            "void" => Parameter::part("unsigned char", code, 1)?,
+            _ => Parameter::part(target, code, 1)?,
+        };
+        Some(Self::Buffer(Box::new(match element.shape {
+            Self::Object(..) => Parameter { shape: Self::Null, ..element },
+            _ => element,
+        })))
+    }
+
+    /// A struct that is no more than its fields.
+    fn record(class: &Class, code: &Code, depth: usize) -> Option<Self> {
+        let fields = class.fields.iter().map(|field| Parameter::part(&field.ty, code, depth + 1));
+        let fields = is_aggregate(class).then(|| fields.collect::<Option<Vec<_>>>())??;
+        let points = |field: &Parameter| matches!(field.shape, Self::Object(_, Passing::Pointer));
+        (!fields.iter().any(points)).then_some(Self::Tuple(fields))
     }
 
     /// The least and the greatest value of an integer type.
@@ -109,69 +173,97 @@ impl Shape {
         }
     }
 
-    /// `number` as a value of this type, wrapped around as C++ would.
-    pub fn fit(&self, number: i128) -> Value {
-        let (least, greatest) = self.limits();
+    /// The classes of the objects that a value of this shape needs.
+    pub fn classes(&self) -> Vec<&str> {
         match self {
-            Self::Real => Value::Real(number as f64),
-            _ => {
-                Value::Integer(least + number.wrapping_sub(least).rem_euclid(greatest - least + 1))
+            Self::Object(class, _) => vec![class],
+            Self::List(part) | Self::Buffer(part) | Self::Iterator(part) | Self::Optional(part) => {
+                part.shape.classes()
             }
+            Self::Tuple(parts) => parts.iter().flat_map(|part| part.shape.classes()).collect(),
+            _ => Vec::new(),
         }
     }
 }
 
+pub fn is_aggregate(class: &Class) -> bool {
+    !class.fields.is_empty()
+        && class.bases.is_empty()
+        && class.fields.iter().all(|field| field.is_public)
+        && class.methods.iter().all(|own| own.kind != Kind::Constructor && !own.is_virtual)
+}
+
 impl Parameter {
     pub fn of(ty: &str, code: &Code) -> Option<Self> {
-        // libclang shows an array parameter as it was declared.
-        let ty = ty
-            .split_once('[')
-            .map_or(ty.to_owned(), |(element, _)| format!("{} *", element.trim()));
-        Some(Self { shape: Shape::of(&ty, code)?, ty })
+        Self::part(ty, code, 0)
+    }
+
+    pub fn part(ty: &str, code: &Code, depth: usize) -> Option<Self> {
+        let ty = names::familiar(ty);
+        let shape = (depth < MOST_NESTING).then(|| Shape::of(&ty, code, depth))??;
+        Some(Self { shape, ty })
+    }
+
+    /// A function's parameters. Only their names say that two of them belong together.
+    pub fn all(types: &[String], names: &[String], code: &Code) -> Option<Vec<Self>> {
+        let is_named = |index: usize, words: &[&str]| {
+            let name = names.get(index).map(|name| name.to_lowercase()).unwrap_or_default();
+            words.iter().any(|word| name == *word || word.len() > 1 && name.contains(word))
+        };
+        let mut all: Vec<Self> = Vec::new();
+        for (index, ty) in types.iter().enumerate() {
+            let mut own = Self::of(ty, code)?;
+            let is_count = |ty: &String| matches!(Shape::number(ty), Some(Shape::Integer { .. }));
+            let is_counted = types.get(index + 1).is_some_and(is_count)
+                && is_named(index + 1, &["n", "count", "num", "len"]);
+            let follows =
+                all.last().is_some_and(|last| last.ty == own.ty && last.shape == own.shape);
+            match &own.shape {
+                Shape::Iterator(_) if follows => own.shape = Shape::End,
+                Shape::CString | Shape::Buffer(_)
+                    if follows && is_named(index, &["end", "last"]) =>
+                {
+                    own.shape = Shape::End;
+                }
+                Shape::Object(class, Passing::Pointer) if is_counted => {
+                    let element = Self::part(class, code, 1)?;
+                    if matches!(element.shape, Shape::Tuple(_)) {
+                        own.shape = Shape::Buffer(element.into());
+                    }
+                }
+                _ => {}
+            }
+            all.push(own);
+        }
+        Some(all)
     }
 
     pub fn is_pointer(&self) -> bool {
         decayed(&self.ty).ends_with('*')
     }
 
+    pub fn is_wide(&self) -> bool {
+        self.ty.contains("wchar_t")
+    }
+
     /// Whether the callee can write through it.
-    pub fn is_output(&self) -> bool {
+    pub fn is_mutable(&self) -> bool {
         let target =
             self.ty.strip_suffix(['&', '*']).map(str::trim).filter(|target| !target.ends_with('&'));
         target.is_some_and(|target| decayed(target) == target)
-            && !matches!(self.shape, Shape::Object(_) | Shape::Function)
-    }
-}
-
-impl Value {
-    pub fn text(bytes: &[u8]) -> Self {
-        Self::List(bytes.iter().map(|&byte| Self::Integer(byte.into())).collect())
     }
 
-    /// How far it is from the simplest value.
-    pub fn size(&self) -> u128 {
-        match self {
-            Self::Integer(number) => number.unsigned_abs(),
-            Self::Real(number) => number.abs().ceil() as u128,
-            Self::List(items) => items.len() as u128,
-            Self::Null | Self::Object(_) => 0,
+    /// Whether its value after the call is one of the call's results.
+    pub fn is_output(&self) -> bool {
+        match self.shape {
+            Shape::Object(..) | Shape::Function(_) | Shape::End | Shape::InputStream => false,
+            Shape::Iterator(_) => true,
+            _ => self.is_mutable(),
         }
     }
 
-    /// As the driver reads it: a length, and that many words.
-    pub fn encode(&self, words: &mut Vec<i64>) {
-        let word = |value: &Self| match *value {
-            Self::Integer(number) => number as i64,
-            Self::Real(number) => number.to_bits() as i64,
-            Self::Object(step) => step as i64,
-            Self::List(_) | Self::Null => 0,
-        };
-        match self {
-            Self::Null => words.push(-1),
-            Self::List(items) => {
-                words.extend([items.len() as i64].into_iter().chain(items.iter().map(word)))
-            }
-            single => words.extend([1, word(single)]),
-        }
+    /// The class, if it is one object of the project.
+    pub fn class(&self) -> Option<&str> {
+        if let Shape::Object(class, _) = &self.shape { Some(class) } else { None }
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use clang::Number;
 use fastrand::Rng;
 
-use super::shape::{Shape, Value};
+use super::shape::Shape;
+use super::value::Value;
 use crate::Side;
 use crate::code::Function;
 use crate::study::{Case, Study};
@@ -30,6 +31,7 @@ const TEXTS: [&[u8]; 16] = [
 ];
 const LONGEST_TEXT: i128 = 70_000;
 const MOST_CONSTANTS: usize = 80;
+const MOST_TEXTS: usize = 300;
 
 /// The constants of the code that the tests run.
 #[derive(Default)]
@@ -38,6 +40,21 @@ pub struct Pool {
     pub integers: Vec<i128>,
     reals: Vec<f64>,
     texts: Vec<Vec<u8>>,
+}
+
+/// The source of one trial's choices.
+pub struct Dice {
+    pub random: Rng,
+    /// Only a few small values are drawn, so that keys meet and limits are reached.
+    pub is_narrow: bool,
+    /// The arguments that the trial has passed so far.
+    pub used: Vec<Value>,
+}
+
+impl Dice {
+    fn reuse(&mut self) -> Option<Value> {
+        self.random.choice(&self.used).cloned()
+    }
 }
 
 impl Pool {
@@ -67,7 +84,9 @@ impl Pool {
         pool.integers
             .retain(|&number| number.unsigned_abs() <= u64::MAX.into() && seen.insert(number));
         pool.integers.truncate(MOST_CONSTANTS);
-        pool.texts.truncate(MOST_CONSTANTS);
+        let mut seen = BTreeSet::new();
+        pool.texts.retain(|text| seen.insert(text.clone()));
+        pool.texts.truncate(MOST_TEXTS);
         pool.texts.extend(TEXTS.map(<[u8]>::to_vec));
         pool
     }
@@ -117,25 +136,24 @@ impl Pool {
             Shape::Enum(members) => {
                 members.iter().map(|(_, value)| Value::Integer((*value).into())).collect()
             }
-            Shape::CString | Shape::String => {
+            Shape::CString | Shape::String | Shape::InputStream => {
                 let lengths = self
                     .integers
                     .iter()
                     .flat_map(|&number| [number, number + 1])
                     .chain([17, 33, 65, 257, 1025, 65537]);
-                let long = lengths
-                    .filter(|length| (2..LONGEST_TEXT).contains(length))
-                    .take(40)
-                    .map(|length| {
-                        Value::text(
-                            &(b'a'..=b'z').cycle().take(length as usize).collect::<Vec<_>>(),
-                        )
-                    });
+                let long =
+                    lengths.filter(|length| (2..LONGEST_TEXT).contains(length)).take(40).map(
+                        |length| Value::Text((b'a'..=b'z').cycle().take(length as usize).collect()),
+                    );
                 let null = (*shape == Shape::CString).then_some(Value::Null);
-                let single = (1..=255).map(|byte| Value::text(&[b'a', byte, b'b']));
+                let single = (1..=255)
+                    .flat_map(|byte| [vec![b'a', byte, b'b'], vec![byte]])
+                    .map(Value::Text);
                 self.texts
                     .iter()
-                    .map(|text| Value::text(text))
+                    .cloned()
+                    .map(Value::Text)
                     .chain(null)
                     .chain(long)
                     .chain(single)
@@ -145,15 +163,17 @@ impl Pool {
         }
     }
 
-    /// `used` holds the numbers that the sequence has passed so far.
-    pub fn integer(&self, random: &mut Rng, used: &[i128]) -> i128 {
+    fn integer(&self, dice: &mut Dice) -> i128 {
+        let used = if let Some(Value::Integer(number)) = dice.reuse() { number } else { 0 };
+        let random = &mut dice.random;
         let constant = |random: &mut Rng| random.choice(&self.integers).copied().unwrap_or(1);
         let nudge = [0, 0, 1, -1][random.usize(..4)];
         match random.u32(..100) {
+            _ if dice.is_narrow => random.i128(0..5),
             0..28 => constant(random) + nudge,
             28..50 => random.i128(-3..20),
             50..62 => random.i128(0..1200),
-            62..76 => random.choice(used).copied().unwrap_or(0) + nudge,
+            62..76 => used + nudge,
             76..84 => {
                 let (a, b) = (constant(random), constant(random));
                 [a + b, a - b, i128::from(a.wrapping_mul(b) as i64), a * random.i128(2..10)]
@@ -168,58 +188,75 @@ impl Pool {
         }
     }
 
-    /// A value of any shape but an object's.
-    pub fn value(&self, shape: &Shape, random: &mut Rng, used: &[i128]) -> Value {
+    /// A value of a shape that has no parts.
+    pub fn value(&self, shape: &Shape, dice: &mut Dice) -> Value {
         match shape {
-            Shape::Bool => Value::Integer(random.bool().into()),
-            Shape::Integer { .. } => shape.fit(self.integer(random, used)),
-            Shape::Real => Value::Real(match random.choice(&self.reals) {
-                Some(&real) if random.u32(..4) == 0 => real,
+            Shape::Bool => Value::Integer(dice.random.bool().into()),
+            Shape::Integer { .. } => Value::fitted(self.integer(dice), shape),
+            Shape::Real => Value::Real(match dice.random.choice(&self.reals) {
+                Some(&real) if dice.random.u32(..4) == 0 => real,
                 _ => {
-                    self.integer(random, used) as f64
-                        / [1.0, 1.0, 2.0, 4.0, 10.0, 1000.0][random.usize(..6)]
+                    self.integer(dice) as f64
+                        / [1.0, 1.0, 2.0, 4.0, 10.0, 1000.0][dice.random.usize(..6)]
                 }
             }),
-            Shape::Enum(members) => Value::Integer(members[random.usize(..members.len())].1.into()),
-            Shape::CString if random.u32(..12) == 0 => Value::Null,
-            Shape::CString | Shape::String => Value::text(&self.text(random)),
-            Shape::List(_, element) | Shape::Buffer(_, element) => {
-                let length =
-                    if random.u32(..8) == 0 { random.usize(..70) } else { random.usize(..6) };
-                let mut items: Vec<_> =
-                    (0..length).map(|_| self.value(element, random, used)).collect();
-                if random.u32(..3) == 0 {
-                    items.sort_by_key(
-                        |item| if let Value::Integer(number) = item { *number } else { 0 },
-                    );
-                }
-                Value::List(items)
+            Shape::Enum(members) => {
+                Value::Integer(members[dice.random.usize(..members.len())].1.into())
             }
-            Shape::Object(_) | Shape::Function => Value::Null,
+            Shape::CString if dice.random.u32(..12) == 0 => Value::Null,
+            Shape::CString | Shape::String | Shape::InputStream => Value::Text(self.text(dice)),
+            _ => Value::Tuple(Vec::new()),
         }
     }
 
-    fn text(&self, random: &mut Rng) -> Vec<u8> {
+    fn text(&self, dice: &mut Dice) -> Vec<u8> {
+        if dice.is_narrow {
+            return (0..dice.random.usize(..3)).map(|_| dice.random.u8(b'a'..=b'b')).collect();
+        }
         let pick = |random: &mut Rng| &self.texts[random.usize(..self.texts.len())];
-        let mut text = pick(random).clone();
-        for _ in 0..random.usize(..4).saturating_sub(1) {
+        let mut text = match dice.reuse() {
+            Some(Value::Text(used)) if used.len() < 100 && dice.random.bool() => used,
+            _ => pick(&mut dice.random).clone(),
+        };
+        for _ in 0..dice.random.usize(..4) {
+            let number = self.integer(dice);
+            let random = &mut dice.random;
             let at = random.usize(..=text.len());
-            match random.u32(..5) {
+            let end = random.usize(at..=text.len());
+            match random.u32(..9) {
                 0 => drop(text.splice(at..at, pick(random).iter().copied())),
                 1 => text.truncate(at),
                 2 => text.insert(at, random.u8(b' '..=b'~')),
-                3 => text.insert(at, (self.integer(random, &[]) as u8).max(1)),
-                _ => text.extend_from_within(..),
+                3 => text.insert(at, (number as u8).max(1)),
+                4 => text.extend_from_within(..),
+                5 => drop(text.drain(at..end)),
+                6 => drop(text.splice(at..at, text[at..end].to_vec())),
+                7 => text[at..end]
+                    .iter_mut()
+                    .filter(|own| own.is_ascii_alphabetic())
+                    .for_each(|own| *own ^= 0x20),
+                _ => text = self.renumbered(&text, dice),
             }
         }
         text
+    }
+
+    /// `text` with other numbers in place of some of those that it holds.
+    fn renumbered(&self, text: &[u8], dice: &mut Dice) -> Vec<u8> {
+        let runs = text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        let is_small = dice.random.bool();
+        let mut replace = |run: &[u8]| match run[0].is_ascii_digit() && dice.random.u32(..4) > 0 {
+            true if is_small => dice.random.u8(..3).to_string().into_bytes(),
+            true => self.integer(dice).to_string().into_bytes(),
+            false => run.to_vec(),
+        };
+        runs.flat_map(&mut replace).collect()
     }
 }
 
 /// The bytes of a string literal, if it has only simple escapes.
 fn unquote(word: &str) -> Option<Vec<u8>> {
-    serde_json::from_str::<String>(word)
-        .ok()
-        .map(String::into_bytes)
-        .filter(|text| !text.contains(&0))
+    let raw = || Some(word.strip_prefix("R\"(")?.strip_suffix(")\"")?.to_owned());
+    let text = serde_json::from_str::<String>(word.trim_start_matches('L')).ok().or_else(raw)?;
+    Some(text.into_bytes()).filter(|text| !text.contains(&0))
 }
