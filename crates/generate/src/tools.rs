@@ -17,7 +17,7 @@ pub struct Tool {
     pub required: bool,
 }
 
-pub const fn tool(
+const fn tool(
     commands: &'static [&'static str],
     purpose: &'static str,
     package: Option<&'static str>,

@@ -9,7 +9,8 @@
  * length, an operation, a count of repeats, and the words from which the operation makes arguments.
  *
  * Each step gives a line: TRIAL ENDING MARKS HASH OBSERVATIONS. MARKS has a bit for each marked
- * function that the trial has entered from unmarked code.
+ * function that the trial has entered from unmarked code. A line `TRIAL n` follows a trial that ran
+ * some block about as often as no earlier one did.
  */
 
 #define _GNU_SOURCE
@@ -27,9 +28,9 @@
 
 #include "heap.h"
 
-enum { STEPS = 256, STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15 };
+enum { STEPS = 256, STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15, COUNTERS = 1 << 16 };
 enum { SECONDS_FOR_A_TRIAL = 5, SECONDS_IN_ALL = 30, LEAK_LIMIT = 256 << 20 };
-enum ending { RETURNED = 'r', UNDEFINED = 'u', SLOW = 's', EXHAUSTED = 'x', CRASHED = 'c' };
+enum ending { RETURNED = 'r', UNDEFINED = 'u', SLOW = 's', EXHAUSTED = 'x', CRASHED = 'c', NOVEL = 'n' };
 
 void casewright_perform(int operation);
 
@@ -40,6 +41,8 @@ static struct progress {
   uint64_t marks;
   size_t length;
   int running;
+  /* For each counter, a bit for each power of two that it has reached. */
+  uint8_t reached[COUNTERS];
   char output[OUTPUT];
 } *progress;
 
@@ -48,6 +51,11 @@ static sigjmp_buf abandon;
 static _Thread_local char *stack_floor;
 static int64_t blocks_left;
 static char *marked_frame;
+
+/* How often the trial has run each block. Blocks may share a counter. */
+static uint8_t counters[COUNTERS];
+static uint16_t counted[COUNTERS];
+static unsigned counted_length;
 
 static const int64_t *argument;
 static void *objects[STEPS];
@@ -69,6 +77,9 @@ void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
   char *frame = __builtin_frame_address(1);
   if (--blocks_left < 0) siglongjmp(abandon, SLOW);
   if (frame < stack_floor) siglongjmp(abandon, EXHAUSTED);
+  uint16_t counter = (uintptr_t)guard / sizeof *guard;
+  if (!counters[counter] && counted_length < COUNTERS) counted[counted_length++] = counter;
+  counters[counter] += counters[counter] < UINT8_MAX;
   if (frame > marked_frame) marked_frame = NULL;
   if (*guard && (!marked_frame || frame == marked_frame)) {
     progress->marks |= 1ull << (*guard - 1);
@@ -139,7 +150,7 @@ void casewright_text(const char *bytes, size_t size) {
   APPEND("\"");
   for (size_t i = 0; i < size; i++) {
     unsigned char c = bytes[i];
-    APPEND(c == '"' || c == '\\' ? "\\%c" : c < ' ' || c > '~' ? "\\%03o" : "%c", c);
+    APPEND(c == '"' || c == '\\' ? "\\%c" : c == '\n' ? "\\n" : c < ' ' || c > '~' ? "\\%03o" : "%c", c);
   }
   APPEND("\"");
 }
@@ -188,6 +199,19 @@ static void run_steps(const int64_t *word, const int64_t *end) {
   }
 }
 
+/* Clears the counters. Returns whether a trial that `has_returned` did something new. */
+static int is_novel(int has_returned) {
+  int found = 0;
+  while (counted_length > 0) {
+    uint16_t counter = counted[--counted_length];
+    uint8_t power = has_returned << (31 - __builtin_clz(counters[counter] | 1));
+    found |= power & ~progress->reached[counter];
+    progress->reached[counter] |= power;
+    counters[counter] = 0;
+  }
+  return found;
+}
+
 static void run_trial(void) {
   const int64_t *trial = progress->next;
   progress->next += trial[0];
@@ -207,6 +231,7 @@ static void run_trial(void) {
     observe_printing();
     report(ending, 0);
   }
+  if (is_novel(ending == 0)) report(NOVEL, 0);
   progress->running = 0;
   progress->budget -= trial[1] - blocks_left;
 }

@@ -2,12 +2,14 @@
 // It includes little, since the standard headers would take most of a driver's compile time.
 
 #include <exception>
+#include <new>
 #include <type_traits>
 #include <utility>
 
 extern "C" {
 long casewright_next();
 void* casewright_object(int is_taken);
+void* casewright_array(unsigned long size);
 void casewright_keep(const void* object);
 void casewright_enter(const char* prefix, const char* suffix, long index);
 void casewright_leave();
@@ -33,9 +35,11 @@ template <class T> struct Buffer {
   T* data = nullptr;
   template <class Make> explicit Buffer(Make element, long extra = 0) {
     if (length < 0) return;
-    data = new T[length + extra]();
-    for (long i = 0; i < length; i++) data[i] = element();
+    data = static_cast<T*>(casewright_array((length + extra) * sizeof(T)));
+    for (long i = 0; i < length; i++) new (data + i) T(element());
+    if (extra) new (data + length) T();
   }
+  T& operator[](long index) const { return data[index]; }
   T* begin() const { return data; }
   T* end() const { return data + (length < 0 ? 0 : length); }
 };
@@ -45,6 +49,11 @@ template <class Character> Buffer<Character> text() { return Buffer<Character>(n
 template <class T> T string() {
   const Buffer<char> characters = text<char>();
   return T(characters.data, characters.length);
+}
+
+template <class T, class... All> T one_of(All... all) {
+  const T choices[] = {all...};
+  return choices[casewright_next()];
 }
 
 template <class T, class Make> T list(Make element) {
@@ -70,12 +79,18 @@ template <class T> struct Members {
   template <class U> static void show(const U&, int) {}
 };
 
+// Specialised for each enum, whose numbers may differ between the revisions.
+template <class T> struct Enumerators {
+  static const char* name(T) { return nullptr; }
+};
+
 #define CASEWRIGHT_TRAIT(name, ...)                          \
   template <class T, class = void> constexpr bool name = false; \
   template <class T> constexpr bool name<T, decltype((void)(__VA_ARGS__))> = true;
 CASEWRIGHT_TRAIT(is_complete, sizeof(T))
 CASEWRIGHT_TRAIT(is_string, static_cast<const char*>(some<const T>().data()), T::npos)
 CASEWRIGHT_TRAIT(is_range, some<const T>().begin() != some<const T>().end())
+CASEWRIGHT_TRAIT(is_indexed, some<const T>()[0], some<const T>().begin() + 1)
 CASEWRIGHT_TRAIT(is_unordered, sizeof(typename T::hasher))
 CASEWRIGHT_TRAIT(is_pair, some<T>().first, some<T>().second, sizeof(typename T::first_type))
 CASEWRIGHT_TRAIT(is_tuple, tuple_cat(some<const T>()))
@@ -115,6 +130,7 @@ template <class T> void show(const T& value, int depth) {
   } else if constexpr (__is_floating_point(T)) {
     casewright_real(static_cast<double>(value));
   } else if constexpr (__is_enum(T)) {
+    if (const char* name = Enumerators<T>::name(value)) return casewright_word(name);
     Part part("static_cast<long>(", ")");
     casewright_integer(static_cast<long>(value), 0);
   } else if constexpr (__is_same(T, const char*) || __is_same(T, char*)) {
@@ -170,7 +186,7 @@ template <class T> void show(const T& value, int depth) {
       } else {
         auto at = value.begin();
         for (long index = 0; index < count; ++at, index++) {
-          Part part("(*std::next(", ".begin(), %ld))", index);
+          Part part(is_indexed<T> ? "" : "(*std::next(", is_indexed<T> ? "[%ld]" : ".begin(), %ld))", index);
           casewright::show(*at, depth + 1);
         }
       }

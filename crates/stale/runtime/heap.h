@@ -35,7 +35,9 @@ static void set_fence(enum fence chosen) {
 
 static size_t whole_pages(size_t size) { return (size / PAGE + 1) * PAGE; }
 
-static void *allocate(size_t size) {
+/* Compiled code counts on 16-byte alignment wherever a 16-byte move fits, unless it is given
+   a pointer to the elements of an array. Those can touch the fence. */
+static void *place(size_t size, int is_aligned) {
   if (!is_in_trial()) return __libc_malloc(size);
   charge_for_memory(size);
   allocated += size;
@@ -45,11 +47,14 @@ static void *allocate(size_t size) {
   char *pages = arena + slot * SLOT + SLOT / 2;
   fenced_sizes[slot] = size + 1;
   mprotect(pages, whole_pages(size), PROT_READ | PROT_WRITE);
-  /* Compiled code counts on 16-byte alignment wherever a 16-byte move fits. */
-  if (size > 16) size = (size + 15) & ~(size_t)15;
+  if (is_aligned && size > 16) size = (size + 15) & ~(size_t)15;
   char *block = fence == FENCED_BELOW ? pages : pages + whole_pages(size) - size;
   return memset(block, filler(), size);
 }
+
+static void *allocate(size_t size) { return place(size, 1); }
+
+void *casewright_array(size_t size) { return place(size, 0); }
 
 /* A block that is not fenced has a slot past the last. */
 static size_t slot_of(void *block) { return arena ? ((uintptr_t)block - (uintptr_t)arena) / SLOT : FENCED_BLOCKS; }

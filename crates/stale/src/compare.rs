@@ -63,9 +63,9 @@ pub fn compare(request: &Request, progress: &(dyn Fn(&str, f64) + Sync)) -> Resu
         Results::watching(cases.iter().flat_map(|(_, suspects)| suspects.iter().copied()));
     let search = Search { study: &study, revisions, builds: &builds, tools: &tools };
     for group in driver_groups(&study, &cases) {
-        if group.iter().any(|(_, suspects)| results.witness(suspects).is_none()) {
-            search.run(&group.iter().map(|(case, _)| case).collect::<Vec<_>>(), &mut results)?;
-        }
+        let (cases, suspects): (Vec<_>, Vec<_>) =
+            group.iter().map(|(case, own)| (case, own)).unzip();
+        search.run(&cases, &suspects, &mut results)?;
     }
     Ok(Conclusion { study: &study, revisions, results: Some(&results) }.report())
 }

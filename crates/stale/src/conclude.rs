@@ -197,7 +197,7 @@ impl<'a> Conclusion<'a> {
     }
 
     fn calls(&self, side: Side, case: &Case) -> Vec<Call> {
-        let other = &case.paths[if side == Side::Before { Side::After } else { Side::Before }];
+        let other = &case.paths[side.other()];
         let events = case.instances[side].trace.events.iter();
         let calls = events.filter_map(|event| {
             let (number, name) = &self.study.symbols[side][event.function];
@@ -296,7 +296,7 @@ impl<'a> Conclusion<'a> {
         for (name, new) in &diff.code.after.classes {
             let outline = |class: &'a crate::code::Class| {
                 (
-                    &class.bases,
+                    &class.base_types,
                     class.methods.iter().map(|own| (&own.name, own.is_virtual)).collect::<Vec<_>>(),
                 )
             };

@@ -248,6 +248,24 @@ impl<'a> Diff<'a> {
             (name(old(a)) == name(new(b))).then(|| shared_words(old(a), new(b)))
         }));
 
+        // A function may have a new name, which its callers use, and keep the old one as an alias.
+        let callers = |name: &str| {
+            let all = code.after.functions.iter();
+            all.filter(|own| own.body.calls.iter().any(|call| call.name == name)).count()
+        };
+        let is_alias = |&mut (a, b): &mut (usize, usize)| {
+            let [call] = &new(b).body.calls[..] else { return false };
+            let mut added = open.after.iter().map(|&index| new(index));
+            added.any(|own| {
+                own.declaration.name == call.name && self.alike(old(a), own, |_, _| false)
+            }) && callers(&new(b).declaration.name) == 0
+                && callers(&call.name) > 1
+        };
+        for (a, b) in matched.extract_if(.., is_alias).collect::<Vec<_>>() {
+            open.before.push(a);
+            open.after.push(b);
+        }
+
         // Functions that were renamed together may call each other.
         let names = Sides::of(|side| {
             open[side]

@@ -39,4 +39,8 @@ impl<T> Index<Side> for Sides<T> {
 
 impl Side {
     pub(crate) const BOTH: [Self; 2] = [Self::Before, Self::After];
+
+    pub(crate) fn other(self) -> Self {
+        if self == Self::Before { Self::After } else { Self::Before }
+    }
 }

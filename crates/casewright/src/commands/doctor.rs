@@ -1,22 +1,11 @@
 //! `casewright doctor`
 
 use anyhow::Result;
-use generate::tools::{TOOLS, Tool, tool, try_out};
+use generate::tools::{TOOLS, try_out};
 use report::style::{ERROR, GOOD, NOTE, paint};
 
 use super::Exit;
 use crate::terminal::print;
-
-const FOR_STALE: [Tool; 3] = [
-    tool(&["git"], "gives `stale` its revisions", Some("git"), false),
-    tool(&["cmake"], "builds CMake projects for `stale`", Some("cmake"), false),
-    tool(
-        &["llvm-symbolizer-19", "llvm-symbolizer"],
-        "shows `stale` what tests run",
-        Some("llvm-19"),
-        false,
-    ),
-];
 
 pub fn run() -> Result<Exit> {
     let (ok, missing) = (paint(GOOD, "ok      "), paint(ERROR, "missing "));
@@ -26,7 +15,7 @@ pub fn run() -> Result<Exit> {
     if healthy {
         print(format_args!("{ok} a small file gets a suite that passes under both compilers\n"))?;
     }
-    for tool in TOOLS.iter().chain(&FOR_STALE) {
+    for tool in &TOOLS {
         if let Some(version) = tool.version() {
             print(format_args!("{ok} {version}\n"))?;
             continue;
@@ -36,6 +25,13 @@ pub fn run() -> Result<Exit> {
         let install =
             tool.package.map_or(String::new(), |name| format!(": sudo apt-get install {name}"));
         print(format_args!("{label} {}, which {}{install}\n", tool.commands[0], tool.purpose))?;
+    }
+    for stale::Need { name, purpose, package, is_met } in stale::needs() {
+        let (label, install) = match is_met {
+            true => (ok.clone(), String::new()),
+            false => (paint(NOTE, "optional"), format!(": sudo apt-get install {package}")),
+        };
+        print(format_args!("{label} {name}, which {purpose} for `stale`{install}\n"))?;
     }
     Ok(if healthy { Exit::Done } else { Exit::CheckFailed })
 }

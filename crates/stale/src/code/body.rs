@@ -265,6 +265,9 @@ impl<'tu> Walk<'_, 'tu> {
         for (index, child) in children.into_iter().enumerate() {
             let is_optional = is_conditional && index > 0 && !is_from_macro(cursor);
             let own = if is_optional { self.region(child, region) } else { region };
+            if is_optional && cursor.kind() == CXCursor_ConditionalOperator {
+                self.unit(UnitKind::Arm, child, own);
+            }
             self.expression(child, own);
         }
     }

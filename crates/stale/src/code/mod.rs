@@ -18,7 +18,9 @@ pub struct Code {
     pub definitions: Vec<Definition>,
     /// By qualified name, without template arguments. These come from all files that were seen.
     pub classes: BTreeMap<String, Class>,
-    pub enums: BTreeMap<String, Vec<(String, i64)>>,
+    pub enums: BTreeMap<String, Vec<String>>,
+    /// For each file that was asked for, its string literals, wherever they stand.
+    pub strings: BTreeMap<String, Vec<String>>,
     /// By [`Declaration::id`], the default arguments of each function that has any.
     pub defaults: BTreeMap<String, Vec<String>>,
 }
@@ -87,12 +89,14 @@ pub struct Region {
     pub after: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum UnitKind {
     Statement,
     Call,
     Condition,
     LoopCondition,
+    /// One of the two values of a `?:`.
+    Arm,
 }
 
 /// A simple statement, a call or a condition.
@@ -118,6 +122,8 @@ pub struct CallSite {
 pub struct Class {
     pub excerpt: Excerpt,
     pub bases: Vec<String>,
+    /// The same with their template arguments.
+    pub base_types: Vec<String>,
     pub is_abstract: bool,
     pub methods: Vec<Declaration>,
     pub fields: Vec<Field>,

@@ -77,6 +77,7 @@ impl<'a> Reader<'a> {
             code.definitions.extend(part.definitions);
             code.classes.extend(part.classes);
             code.enums.extend(part.enums);
+            code.strings.extend(part.strings);
             code.defaults.extend(part.defaults);
         }
         let function_key =
@@ -111,6 +112,7 @@ impl<'a> Reader<'a> {
                 scan.source(file).filter(|source| wanted.contains(source.name.as_str()))
             {
                 scan.macros(&source);
+                scan.code.strings.insert(source.name.clone(), source.strings());
             }
         }
         scan.scope(parsed.cursor());
@@ -167,9 +169,9 @@ impl<'tu> Scan<'_, 'tu> {
                         .children()
                         .into_iter()
                         .filter(|c| c.kind() == CXCursor_EnumConstantDecl);
-                    let members =
-                        members.map(|member| (member.spelling(), member.enumerator_value()));
-                    self.code.enums.insert(spell(cursor.ty()), members.collect());
+                    self.code
+                        .enums
+                        .insert(spell(cursor.ty()), members.map(Cursor::spelling).collect());
                     self.scope(cursor);
                 }
                 _ if is_function(cursor) => {
@@ -199,6 +201,7 @@ impl<'tu> Scan<'_, 'tu> {
         let class = Class {
             excerpt: source.excerpt(&bytes),
             bases: of_kind(CXCursor_CXXBaseSpecifier).map(base).collect(),
+            base_types: of_kind(CXCursor_CXXBaseSpecifier).map(|base| spell(base.ty())).collect(),
             is_abstract: cursor.is_abstract(),
             methods: children
                 .iter()
@@ -263,6 +266,7 @@ fn definition<'tu>(cursor: Cursor<'tu>, source: &Source<'tu>) -> Option<Definiti
         CXCursor_EnumConstantDecl => {
             (DefinitionKind::Variable, cursor.enumerator_value().to_string())
         }
+        CXCursor_TemplateTypeParameter => (DefinitionKind::Type, spell(cursor.ty())),
         CXCursor_TypedefDecl | CXCursor_TypeAliasDecl => {
             (DefinitionKind::Type, spell(cursor.aliased_type()))
         }

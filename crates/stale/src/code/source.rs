@@ -50,6 +50,12 @@ impl<'tu> Source<'tu> {
         self.tokens[self.token_range(bytes)].iter().map(|token| token.text.clone()).collect()
     }
 
+    /// Its string literals, without the names of included files.
+    pub fn strings(&self) -> Vec<String> {
+        let pairs = self.tokens.windows(2).filter(|pair| pair[0].text != "include");
+        pairs.map(|pair| &pair[1].text).filter(|text| text.ends_with('"')).cloned().collect()
+    }
+
     /// The whole lines of `bytes`.
     pub fn excerpt(&self, bytes: &Range<usize>) -> Excerpt {
         let Range { start: (first, _), end: (last, _) } = self.points(bytes);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::code::{CallSite, Function, Unit, UnitKind, is_operator};
+use crate::code::{CallSite, Function, Kind, Unit, UnitKind, is_operator};
 use crate::names::{self, familiar};
 use crate::study::{Case, Study};
 use crate::{Location, Side, Sides};
@@ -123,9 +123,8 @@ pub fn forwards(function: &Function) -> bool {
         let start = words.start + usize::from(body.words[words.start].text == "return");
         body.units.iter().any(|unit| unit.kind == Call && unit.words == (start..words.end))
     };
-    function.declaration.is_member()
+    matches!(function.declaration.kind, Kind::Method | Kind::Static)
         && statements.last().is_some_and(is_only_a_call)
-        && function.declaration.is_ordinary()
         && (1..=2).contains(&statements.len())
         && (1..=2).contains(&calls)
         && !branches

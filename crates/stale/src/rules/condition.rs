@@ -14,6 +14,8 @@ pub struct Skip {
     /// No call of the test reaches the code any more, and the new condition is in the same
     /// function. Anything less is also what a harmless restructuring can look like.
     pub is_certain: bool,
+    /// Only a value of a `?:` is skipped, which matters only if some result shows it.
+    pub is_slight: bool,
 }
 
 /// The units of a function that have one text.
@@ -60,9 +62,11 @@ pub fn find(study: &Study, case: &Case) -> Option<Skip> {
         let finding = Finding::new(Category::ConditionChange, evidence)
             .at(Side::After, &guard_place, "the condition")
             .at(Side::After, &place, "the code that is skipped");
-        Some(Skip { finding, is_certain: is_whole && own.is_some() && !is_restructured })
+        let is_slight = unit.kind == UnitKind::Arm;
+        let is_certain = is_whole && own.is_some() && !is_restructured && !is_slight;
+        Some(Skip { finding, is_certain, is_slight })
     });
-    skips.min_by_key(|skip| !skip.is_certain)
+    skips.min_by_key(|skip| (!skip.is_certain, skip.is_slight))
 }
 
 fn is_condition(unit: &Unit) -> bool {
@@ -106,19 +110,31 @@ fn skipped<'a>(study: &Study<'a>, case: &Case, number: usize) -> Option<(&'a Uni
     let counts = Sides::of(|side| case.paths[side].counts(number, functions[side]));
     let units = Sides::of(|side| by_text(study, functions[side], &counts[side]));
     let less = units.after.iter().filter_map(|(text, new)| {
+        // A value that was always computed may now be one of two.
+        let was_plain = || {
+            let mut ran = units.before.iter().filter(|(_, old)| old.ran > 0);
+            ran.any(|((kind, old), _)| {
+                *kind == UnitKind::Statement && format!("{old} ").contains(&format!(" {} ", text.1))
+            }) && !units.before.keys().any(|(kind, _)| *kind == UnitKind::Arm)
+        };
+        if text.0 == UnitKind::Arm && new.ran == 0 && new.first.words.len() > 1 && was_plain() {
+            return Some((new.first, true));
+        }
         let old = units.before.get(text).filter(|old| old.written <= new.written)?;
         let is_whole = new.ran < old.ran;
         let is_partly = new.runs < old.runs && counts.before[0] == counts.after[0];
         (is_whole || is_partly).then_some((new.first, is_whole))
     });
-    less.min_by_key(|(unit, is_whole)| (!is_whole, unit.kind != UnitKind::Call, unit.words.start))
+    less.min_by_key(|(unit, is_whole)| {
+        (unit.kind == UnitKind::Arm, !is_whole, unit.kind != UnitKind::Call, unit.words.start)
+    })
 }
 
 fn by_text<'a>(
     study: &Study,
     function: &'a Function,
     counts: &[u64],
-) -> BTreeMap<String, Alike<'a>> {
+) -> BTreeMap<(UnitKind, String), Alike<'a>> {
     let mut found = BTreeMap::new();
     let is_bare_declaration = |unit: &Unit| {
         let words = &function.body.words[unit.words.clone()];
@@ -128,8 +144,9 @@ fn by_text<'a>(
     // A declaration without a value compiles to nothing, and so never seems to run.
     for unit in function.body.units.iter().filter(|unit| !is_bare_declaration(unit)) {
         let runs = counts[unit.region];
-        let key =
-            format!("{} {}", unit.kind == UnitKind::Call, study.diff.text(function, &unit.words));
+        // A condition that moves between an `if`, a loop and a statement is still the same.
+        let kind = if is_condition(unit) { UnitKind::Statement } else { unit.kind };
+        let key = (kind, study.diff.text(function, &unit.words));
         let alike = found.entry(key).or_insert(Alike { first: unit, written: 0, ran: 0, runs: 0 });
         if runs < counts[alike.first.region] {
             alike.first = unit;

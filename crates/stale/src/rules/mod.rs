@@ -2,6 +2,8 @@
 
 mod calls;
 mod condition;
+mod conversion;
+mod instance;
 mod redirect;
 mod refactoring;
 
@@ -63,7 +65,9 @@ pub fn suspects(study: &Study, case: &Case) -> BTreeSet<usize> {
 
 /// The rules that need no run.
 pub fn by_declarations(study: &Study, case: &Case) -> Option<Finding> {
-    redirect::resolution(study, case).or_else(|| redirect::conversion(study, case))
+    redirect::resolution(study, case)
+        .or_else(|| redirect::destruction(study, case))
+        .or_else(|| conversion::find(study, case, false))
 }
 
 /// `differs` holds the changed functions that a witness goes through, if there is one.
@@ -72,6 +76,11 @@ pub fn judge(study: &Study, case: &Case, differs: Option<&BTreeSet<usize>>) -> F
         return finding;
     }
     let follows = was_adapted(study, case);
+    if let Some(finding) =
+        differs.filter(|_| !follows).and_then(|_| conversion::find(study, case, true))
+    {
+        return finding;
+    }
     let skip = condition::find(study, case).filter(|_| !follows);
     if let Some(skip) = skip.as_ref().filter(|skip| skip.is_certain || differs.is_some()) {
         return skip.finding.clone();
@@ -92,7 +101,8 @@ pub fn judge(study: &Study, case: &Case, differs: Option<&BTreeSet<usize>>) -> F
     let Some(&first) = case.changed.first() else {
         return Finding::new(Category::Unaffected, "It runs no function that changed.");
     };
-    refactoring::find(study, case).or(skip.map(|skip| skip.finding)).unwrap_or_else(|| {
+    let skip = skip.filter(|skip| !skip.is_slight).map(|skip| skip.finding);
+    refactoring::find(study, case).or(skip).unwrap_or_else(|| {
         let entity = &study.entities[first];
         Finding::new(Category::Other, format!("{}.", change(entity))).about(entity)
     })
@@ -133,6 +143,31 @@ fn was_adapted(study: &Study, case: &Case) -> bool {
     })
 }
 
+/// A function that is called through a pointer, and that another has taken the place of.
+fn unnamed_replacement(study: &Study, case: &Case) -> Option<Finding> {
+    let Sides { before, after } = &case.paths;
+    let mut edited = case.changed.iter().map(|&number| &study.entities[number]);
+    let only = |side: Side, ran: &BTreeSet<usize>, other| {
+        let mut own = ran.difference(other).map(|&number| &study.entities[number]);
+        let names = |caller: &Entity, name: &str| {
+            let texts =
+                |side: Side| caller.functions[side].into_iter().flat_map(|own| &own.body.words);
+            let count = |side| texts(side).filter(|word| word.text == name).count();
+            count(side) > count(side.other())
+        };
+        own.find(|own| !own.is_special() && edited.clone().any(|caller| names(caller, &own.name)))
+    };
+    let old = only(Side::Before, &before.ran, &after.ran)?;
+    let new = only(Side::After, &after.ran, &before.ran)?;
+    let evidence = format!(
+        "{}, and {} now runs instead of {}, which gives another result for some input.",
+        change(edited.next()?),
+        cite(new, Side::After),
+        cite(old, Side::Before)
+    );
+    Some(Finding::new(Category::CallReplacement, evidence).about(new))
+}
+
 /// The last two stale rules, for a test whose code has a witness.
 fn behaviour(study: &Study, case: &Case, through: &BTreeSet<usize>) -> Finding {
     let mut edited: Vec<_> =
@@ -162,7 +197,7 @@ fn behaviour(study: &Study, case: &Case, through: &BTreeSet<usize>) -> Finding {
             "the call",
         ))
     });
-    replacement.unwrap_or_else(|| {
+    replacement.or_else(|| unnamed_replacement(study, case)).unwrap_or_else(|| {
         let first = edited.first().or(through.first()).expect("a witness goes through a function");
         let entity = &study.entities[*first];
         let evidence = format!(

@@ -1,12 +1,12 @@
-//! Calls that keep their name but land elsewhere, or whose arguments are now converted.
+//! Calls that keep their name but land elsewhere.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
 use super::calls::{ends, forwards};
-use crate::code::{CallSite, Function};
+use crate::code::{CallSite, Class, Function, Kind};
 use crate::diff::Status;
-use crate::names::decayed;
+use crate::names::is_word;
 use crate::run::symbols::Point;
 use crate::study::{Case, Entity, Study};
 use crate::{Category, Location, Side, Sides, Verdict};
@@ -119,14 +119,18 @@ impl<'s, 'a> Facts<'s, 'a> {
     /// The class whose new base list explains it.
     fn rebased_class(&self) -> Option<&'a str> {
         let Sides { before, after } = self.study.diff.code;
-        let explains = |(name, class): &(&String, &crate::code::Class)| {
+        let explains = |(name, class): &(&String, &Class)| {
             let modern = |bases: &[String]| self.study.diff.modern(&bases.join(","));
             let is_rebased = before
                 .classes
                 .get(*name)
-                .is_some_and(|old| modern(&old.bases) != modern(&class.bases));
+                .is_some_and(|old| modern(&old.base_types) != modern(&class.base_types));
+            // A base may be a template that calls the class it is given.
+            let mut words =
+                class.base_types.iter().flat_map(|ty| ty.split(|own| !is_word(own) && own != ':'));
             is_rebased
-                && (before.ancestors(name).contains(self.old.scope.as_str())
+                && (words.any(|word| word == self.new.scope)
+                    || before.ancestors(name).contains(self.old.scope.as_str())
                     || after.ancestors(name).contains(self.new.scope.as_str()))
         };
         after.classes.iter().find(explains).map(|(name, _)| name.as_str())
@@ -135,7 +139,7 @@ impl<'s, 'a> Facts<'s, 'a> {
     /// The class in which a method of this name gained or lost `virtual`, and which of the two.
     fn changed_virtual(&self) -> Option<(&'a str, bool)> {
         let Sides { before, after } = self.study.diff.code;
-        let is_virtual = |class: &crate::code::Class| {
+        let is_virtual = |class: &Class| {
             let mut namesakes =
                 class.methods.iter().filter(|method| method.name == self.new.name).peekable();
             namesakes.peek().is_some().then(|| namesakes.any(|method| method.is_virtual))
@@ -301,42 +305,23 @@ pub fn dispatch(study: &Study, case: &Case) -> Option<Finding> {
     })
 }
 
-/// The rule `type-mismatch`.
-pub fn conversion(study: &Study, case: &Case) -> Option<Finding> {
-    case.changed.iter().filter(|number| case.paths.after.ran.contains(number)).find_map(|&number| {
-        let entity = &study.entities[number];
-        let functions = entity.both()?;
-        let Sides { before: old, after: new } = Sides::of(|side| &functions[side].declaration);
-        let types = Sides::of(|side| {
-            functions[side].declaration.parameters.iter().map(|ty| value_type(&study.diff.modern(ty))).collect::<Vec<_>>()
-        });
-        // A parameter that was inserted or removed shifts the others, and converts nothing.
-        let is_comparable = |index: usize| types.before.len() == types.after.len() || index < types.before.len().min(types.after.len());
-        let callers = case.paths.after.arrows.iter().filter(|arrow| arrow.callee == number);
-        let callers = callers.filter_map(|arrow| study.entities[arrow.caller?].functions.after);
-        let calls: Vec<_> = callers.flat_map(|caller| &caller.body.calls).filter(|call| call.name == new.name).collect();
-        let is_converted = |&index: &usize| {
-            let passed = calls.iter().filter_map(|call| call.argument_types.get(index)).map(|ty| value_type(ty));
-            let passed: Vec<_> = passed.collect();
-            let is_deduced = types.after[index].contains("type-parameter") && passed.iter().all(|ty| *ty == types.before[index]);
-            types.before[index] != types.after[index]
-                && !is_deduced
-                && (passed.is_empty() || passed.iter().any(|ty| *ty != types.after[index]))
+/// A destructor that gained or lost `virtual`, so that a derived one runs in one revision only.
+pub fn destruction(study: &Study, case: &Case) -> Option<Finding> {
+    let Sides { before, after } = &case.paths;
+    before.ran.symmetric_difference(&after.ran).find_map(|number| {
+        let entity = Some(&study.entities[*number]).filter(|own| own.name.starts_with('~'))?;
+        let is_virtual = |side: Side, class: &str| {
+            let mut methods = study.code(side).class(class)?.methods.iter();
+            Some(methods.any(|own| own.kind == Kind::Destructor && own.is_virtual))
         };
-        let index = (0..types.after.len()).filter(|&index| is_comparable(index)).find(is_converted)?;
-        let evidence = format!(
-            "Parameter {} of {} is now `{}` instead of `{}`, so its arguments are converted on the way in.",
-            index + 1,
-            super::cite(entity, Side::After),
-            new.written_parameters.get(index)?,
-            old.written_parameters.get(index)?
-        );
-        Some(Finding::new(Category::TypeMismatch, evidence).about(entity))
+        let runs = after.ran.contains(number);
+        let base = study.code(Side::After).ancestors(&entity.scope).into_iter().find(|base| {
+            Sides::of(|side| is_virtual(side, base))
+                == Sides { before: Some(!runs), after: Some(runs) }
+        })?;
+        let now = if runs { "now" } else { "no longer" };
+        let cited = super::cite(entity, Side::After);
+        let evidence = format!("The destructor of {base} is {now} virtual, so {cited} {now} runs.");
+        Some(Finding::new(Category::BindingChange, evidence).about(entity))
     })
-}
-
-/// A type without what does not affect the values that it holds.
-fn value_type(spelled: &str) -> String {
-    let text = decayed(spelled).replace("const ", "");
-    text.split_once('[').map_or(text.clone(), |(element, _)| format!("{} *", element.trim()))
 }

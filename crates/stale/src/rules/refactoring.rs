@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::calls::{Call, Difference, callee_key, ends, forwards, named_calls};
-use super::{Finding, cite};
-use crate::code::{Function, Kind};
+use super::{Finding, cite, instance};
+use crate::code::{Function, Kind, Word};
 use crate::diff::Status;
-use crate::names::{pointee, without_arguments};
 use crate::study::{Case, Entity, Study};
 use crate::{Category, Side, Sides};
 
@@ -15,8 +14,9 @@ pub fn find(study: &Study, case: &Case) -> Option<Finding> {
         recursion,
         mediator,
         delegation,
-        instance,
-        handed_instance,
+        instance::receiver_changed,
+        instance::handed_over,
+        instance::rebound,
         helper,
         renaming,
         order,
@@ -26,7 +26,7 @@ pub fn find(study: &Study, case: &Case) -> Option<Finding> {
 }
 
 /// The edited functions that the test ran, each with its number.
-fn edited<'s, 'a>(
+pub(super) fn edited<'s, 'a>(
     study: &'s Study<'a>,
     case: &'s Case,
 ) -> impl Iterator<Item = (usize, &'s Entity<'a>, Sides<&'a Function>)> {
@@ -167,12 +167,17 @@ fn new_calls<'s, 'a>(
         let kept = named_calls(study, Side::After, functions.after).into_iter();
         let kept: Vec<_> =
             kept.filter(|own| !gained.iter().any(|new| std::ptr::eq(new.site, own.site))).collect();
+        let is_old = |new: &Word| {
+            functions.before.body.words.iter().any(|old| old.text == new.text && old.text != "std")
+        };
         let does_work = |call: &Call| {
             // Such as `Shared()` in `Shared().Find()`, which only says on which object.
             let is_accessor =
                 kept.iter().any(|own| own.site.receiver == call.site.words) && lost.is_empty();
             let is_detail = call.targets.is_empty()
-                && !call.site.receiver.is_empty()
+                && functions.after.body.words[call.site.receiver.clone()]
+                    .first()
+                    .is_some_and(is_old)
                 && lost.is_empty()
                 && functions.after.body.loops >= functions.before.body.loops;
             has_shrunk && !is_accessor && !is_detail
@@ -217,6 +222,10 @@ fn delegation(study: &Study, case: &Case) -> Option<Finding> {
     let named = calls
         .iter()
         .find(|(from, call, _)| is_delegation(study, from, call) && is_added(call) == any_added);
+    // Work that a library's object now does.
+    let is_on_object = |call: &Call| call.targets.is_empty() && !call.site.receiver.is_empty();
+    let all_on_objects = calls.iter().all(|(_, call, old)| is_on_object(call) && old.is_none());
+    let named = named.or(calls.first().filter(|_| all_on_objects));
     let named = named.map(|(from, call, _)| (*from, call.cite(study, Side::After)));
     // A function object is called without a name.
     let (from, to) = named.or_else(|| {
@@ -230,99 +239,6 @@ fn delegation(study: &Study, case: &Case) -> Option<Finding> {
     })?;
     let evidence = format!("{} now hands its work to {to}.", cite(from, Side::After));
     Some(Finding::new(Category::DelegatedCall, evidence).about(from))
-}
-
-/// What a call's receiver is, with each local variable followed by how it is declared.
-fn receiver(study: &Study, function: &Function, call: &Call) -> String {
-    let words = function.body.words[call.site.receiver.clone()].iter();
-    let parts = words.map(|word| {
-        match word.local.filter(|&local| local >= function.declaration.parameters.len()) {
-            Some(local) => study.diff.text(function, &function.body.locals[local]),
-            None => study.diff.word(word).to_owned(),
-        }
-    });
-    parts.collect::<Vec<_>>().join(" ")
-}
-
-fn instance(study: &Study, case: &Case) -> Option<Finding> {
-    edited(study, case).find_map(|(number, entity, functions)| {
-        let calls = Sides::of(|side| {
-            let is_method = |call: &Call| {
-                call.site
-                    .callee
-                    .as_ref()
-                    .map_or(!call.targets.is_empty(), |callee| callee.kind == Kind::Method)
-            };
-            let calls = named_calls(study, side, functions[side]).into_iter().filter(is_method);
-            let name = |call: &Call| study.diff.modern(&call.site.name);
-            calls
-                .map(|call| ((name(&call), receiver(study, functions[side], &call)), call))
-                .collect::<Vec<_>>()
-        });
-        let only = |side: Side| {
-            let count = |side: Side, key| calls[side].iter().filter(|(own, _)| own == key).count();
-            let other = if side == Side::Before { Side::After } else { Side::Before };
-            calls[side]
-                .iter()
-                .filter(|(key, _)| count(side, key) > count(other, key))
-                .map(|(_, call)| call)
-                .collect::<Vec<_>>()
-        };
-        let is_same_method = |old: &Call, new: &Call| {
-            callee_key(study, old) == callee_key(study, new)
-                || old.targets.iter().any(|target| new.targets.contains(target))
-        };
-        let (olds, news) = (only(Side::Before), only(Side::After));
-        let (old, new) = olds
-            .iter()
-            .find_map(|old| Some((old, news.iter().find(|new| is_same_method(old, new))?)))?;
-        let is_only_call = Difference::of(study, number)?.gained.is_empty();
-        if new.targets.is_empty() && !is_only_call {
-            return None;
-        }
-        let quote = |side: Side, call: &Call| match call.site.receiver.is_empty() {
-            true => "this".to_owned(),
-            false => functions[side].quote(&call.site.receiver),
-        };
-        let (old, now) = (quote(Side::Before, old), quote(Side::After, new));
-        let objects = if old == now {
-            format!("another `{now}`")
-        } else {
-            format!("`{now}` instead of `{old}`")
-        };
-        let evidence =
-            format!("{} now calls {} on {objects} ({}).", entity.title(), new.site.name, new.place);
-        Some(Finding::new(Category::InstanceSwitch, evidence).at(
-            Side::After,
-            &new.place,
-            "the call",
-        ))
-    })
-}
-
-/// A function that names another object of the same class, for other code to call methods on.
-fn handed_instance(study: &Study, case: &Case) -> Option<Finding> {
-    let class_of = |side: Side, name: &str| {
-        let code = study.code(side);
-        let ty = &code.definitions.iter().find(|own| own.name == name)?.words[0];
-        let class = without_arguments(pointee(ty));
-        code.classes.contains_key(&class).then_some(class)
-    };
-    edited(study, case).find_map(|(_, entity, functions)| {
-        let Sides { before, after } = Sides::of(|side| &functions[side].body.words);
-        let pairs =
-            before.iter().zip(after).map(|(old, new)| (old.text.as_str(), new.text.as_str()));
-        let swaps: Vec<_> = pairs.filter(|(old, new)| old != new).collect();
-        let is_same_class = |&(old, new): &(&str, &str)| {
-            class_of(Side::Before, old)
-                .is_some_and(|class| Some(class) == class_of(Side::After, new))
-        };
-        let fits = before.len() == after.len() && swaps.iter().all(is_same_class);
-        let (old, new) = swaps.first().filter(|_| fits)?;
-        let evidence =
-            format!("{} now uses `{new}` instead of `{old}`.", cite(entity, Side::After));
-        Some(Finding::new(Category::InstanceSwitch, evidence).about(entity))
-    })
 }
 
 fn helper(study: &Study, case: &Case) -> Option<Finding> {

@@ -27,6 +27,12 @@ fn tidy(mut path: &str) -> String {
     format!("{path}{rest}")
 }
 
+/// `expression` as one argument of a macro, which takes a comma in `<>` or `{}` for its own.
+fn whole(expression: &str) -> String {
+    let is_split = expression.split('(').next().is_some_and(|name| name.contains(','));
+    if is_split { format!("({expression})") } else { expression.to_owned() }
+}
+
 /// What differs, and the statements that check for the old behaviour.
 pub fn describe(call: &str, passed: &[String], seen: &Sides<Seen>) -> (String, Vec<String>) {
     let short = shorten(call, 200);
@@ -57,8 +63,8 @@ pub fn describe(call: &str, passed: &[String], seen: &Sides<Seen>) -> (String, V
             thrown.as_ref().map_or("returns".into(), |what| format!("throws {what}"))
         };
         let check = match (&thrown.before, &thrown.after) {
-            (None, _) => format!("EXPECT_NO_THROW({call});"),
-            (_, None) => format!("EXPECT_ANY_THROW({call});"),
+            (None, _) => format!("EXPECT_NO_THROW({});", whole(call)),
+            (_, None) => format!("EXPECT_ANY_THROW({});", whole(call)),
             (Some(what), _) => format!(
                 "try {{ {call}; FAIL(); }} catch (const std::exception& e) {{ EXPECT_STREQ({what}, e.what()); }}"
             ),
@@ -104,27 +110,25 @@ pub fn describe(call: &str, passed: &[String], seen: &Sides<Seen>) -> (String, V
         };
     };
     // `$` stands for the result, and `@N` for argument N once the call is over.
-    let mut expression = tidy(path);
+    let mut expression = path.clone();
     let is_result = expression.contains('$');
     for (index, argument) in passed.iter().enumerate().rev() {
-        expression = expression.replace(
-            &format!("@{index}"),
-            argument
-                .trim_start_matches('&')
-                .trim_end_matches(".data()")
-                .trim_end_matches(".begin()"),
-        );
+        let named = argument.trim_start_matches('&');
+        let named = named.trim_end_matches(".data()").trim_end_matches(".begin()");
+        let named = if named.starts_with('*') { &format!("({named})") } else { named };
+        expression = expression.replace(&format!("@{index}"), named);
     }
-    let expression = expression.replace('$', call);
+    let expression = tidy(&expression).replace('$', call);
+    let checked = whole(&expression);
     let check = match old.as_str() {
-        "true" => format!("EXPECT_TRUE({expression});"),
-        "false" => format!("EXPECT_FALSE({expression});"),
-        "non-null" => format!("EXPECT_TRUE({expression} != nullptr);"),
-        "nullptr" => format!("EXPECT_TRUE({expression} == nullptr);"),
-        "NAN" => format!("EXPECT_TRUE(std::isnan({expression}));"),
-        _ if new == "nullptr" => format!("EXPECT_STREQ({old}, {expression});"),
-        _ if old.starts_with('"') => format!("EXPECT_EQ(std::string({old}), {expression});"),
-        _ => format!("EXPECT_EQ({old}, {expression});"),
+        "true" => format!("EXPECT_TRUE({checked});"),
+        "false" => format!("EXPECT_FALSE({checked});"),
+        "non-null" => format!("EXPECT_TRUE({checked} != nullptr);"),
+        "nullptr" => format!("EXPECT_TRUE({checked} == nullptr);"),
+        "NAN" => format!("EXPECT_TRUE(std::isnan({checked}));"),
+        _ if new == "nullptr" => format!("EXPECT_STREQ({old}, {checked});"),
+        _ if old.starts_with('"') => format!("EXPECT_EQ(std::string({old}), {checked});"),
+        _ => format!("EXPECT_EQ({old}, {checked});"),
     };
     let [old, new] = [old, new].map(|value| shorten(value.trim_end_matches('u'), 80));
     let claim = format!("{} gives {old} before and {new} after", shorten(&expression, 240));

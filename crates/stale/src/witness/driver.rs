@@ -71,6 +71,14 @@ pub struct Seen {
     pub values: Vec<(String, String)>,
 }
 
+/// What one trial did; nothing, if the budget did not reach it.
+#[derive(Clone, Default)]
+pub struct Ran {
+    pub steps: Vec<Seen>,
+    /// It took a path that none before it had.
+    pub is_novel: bool,
+}
+
 impl Driver<'_> {
     fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
@@ -211,13 +219,7 @@ impl Driver<'_> {
         Ok(functions.iter().map(|address| mark(address).unwrap_or(0)).collect())
     }
 
-    /// For each trial, what its steps did; nothing for those that the budget did not reach.
-    pub fn run(
-        &self,
-        side: Side,
-        trials: &[Trial],
-        conditions: Conditions,
-    ) -> Result<Vec<Vec<Seen>>> {
+    pub fn run(&self, side: Side, trials: &[Trial], conditions: Conditions) -> Result<Vec<Ran>> {
         // Undefined behaviour in the new code is a difference only if a result shows it.
         let stops_at_undefined = side == Side::Before;
         let mut plan = vec![
@@ -229,24 +231,27 @@ impl Driver<'_> {
         plan.push(self.marks.len() as i64);
         plan.extend(&self.marks);
         trials.iter().for_each(|trial| trial.encode(&mut plan));
-        let mut results = vec![Vec::new(); trials.len()];
+        let mut results = vec![Ran::default(); trials.len()];
         // Code that writes wildly can damage a line.
         for (trial, seen) in self.execute(Some(plan))?.unwrap_or_default().lines().filter_map(parse)
         {
-            if let Some(steps) = results.get_mut(trial) {
-                steps.push(seen);
+            if let Some(ran) = results.get_mut(trial) {
+                ran.is_novel |= seen.is_none();
+                ran.steps.extend(seen);
             }
         }
         Ok(results)
     }
 }
 
-fn parse(line: &str) -> Option<(usize, Seen)> {
+/// A trial's number, with one of its steps or else with the news that it is novel.
+fn parse(line: &str) -> Option<(usize, Option<Seen>)> {
     let mut words = line.splitn(5, ' ');
     let (trial, ending) = (words.next()?.parse().ok()?, words.next()?);
     let mut number = || u64::from_str_radix(words.next()?, 16).ok();
     let (marks, hash) = (number()?, number()?);
     let ending = match ending {
+        "n" => return Some((trial, None)),
         "r" => Ending::Returned,
         "u" => Ending::Undefined,
         "c" => Ending::Crashed(hash as i32),
@@ -254,5 +259,5 @@ fn parse(line: &str) -> Option<(usize, Seen)> {
     };
     let values = words.next()?.split('\x1e').filter_map(|entry| entry.split_once('\x1f'));
     let values = values.map(|(path, value)| (path.to_owned(), value.to_owned())).collect();
-    Some((trial, Seen { ending, marks, hash, values }))
+    Some((trial, Some(Seen { ending, marks, hash, values })))
 }

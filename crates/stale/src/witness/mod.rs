@@ -2,8 +2,9 @@
 //!
 //! One driver is generated for a file of tests and compiled against each revision. Both run the
 //! same trials quickly; a trial on which they differ is then confirmed in fresh processes with a
-//! fenced heap, and simplified.
+//! fenced heap, and simplified. While none is, the trials that took new paths are varied.
 
+mod bench;
 mod callback;
 mod difference;
 mod driver;
@@ -20,12 +21,12 @@ pub mod value;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use driver::{Conditions, Driver, Ending, Heap, Seen};
+use bench::{Bench, Survey};
+use driver::Driver;
 use menu::{Menu, View};
 use planner::Planner;
 use pool::Pool;
 use source::Writer;
-use trial::Trial;
 
 use crate::build::Build;
 use crate::build::tools::Tools;
@@ -35,12 +36,8 @@ use crate::{Effort, Side, Sides};
 
 /// In basic blocks, which run at some hundred million a second.
 const SEARCH_BUDGET: i64 = 120_000_000;
-const CONFIRMATION_BUDGET: i64 = 20_000_000;
-const ISOLATED_TRIALS: usize = 1200;
-const CANDIDATES: usize = 24;
+const ROUNDS: usize = 3;
 const MOST_CAUSES: usize = 16;
-const ROUNDS_OF_SIMPLIFYING: usize = 24;
-const VARIANTS: usize = 120;
 const ATTEMPTS_TO_COMPILE: usize = 4;
 
 pub struct Witness {
@@ -105,75 +102,75 @@ pub struct Search<'a> {
     pub tools: &'a Tools,
 }
 
-/// A trial cut off at the step where the revisions part.
-struct Candidate {
-    trial: Trial,
-    seen: Sides<Seen>,
-}
-
-impl Candidate {
-    fn marks(&self) -> u64 {
-        self.seen.before.marks | self.seen.after.marks
-    }
-
-    fn of(trial: &Trial, steps: Sides<&[Seen]>) -> Option<Self> {
-        let agree = |(old, new): &(&Seen, &Seen)| {
-            old.ending == Ending::Returned && new.ending == old.ending && new.hash == old.hash
-        };
-        let index = steps.before.iter().zip(steps.after).take_while(agree).count();
-        let (before, after) = (steps.before.get(index)?.clone(), steps.after.get(index)?.clone());
-        let trial = Trial { steps: trial.steps.get(..=index)?.to_vec(), ..*trial };
-        let counts = before.ending == Ending::Returned
-            && (after.ending != Ending::Exhausted || trial.is_small());
-        Some(Self { trial, seen: Sides { before, after } })
-            .filter(|found| counts && found.marks() != 0)
-    }
-}
-
 impl Search<'_> {
-    /// Searches with what `cases` call. Their tests are all in one file.
-    pub fn run(&self, cases: &[&Case], results: &mut Results) -> Result<()> {
-        let Some(view) = self.view(cases[0]) else { return Ok(()) };
+    /// Searches with what `cases` call, until there is a witness for each of `suspects`. The
+    /// cases' tests are all in one file.
+    pub fn run(
+        &self,
+        cases: &[&Case],
+        suspects: &[&BTreeSet<usize>],
+        results: &mut Results,
+    ) -> Result<()> {
+        let is_settled =
+            |results: &Results| suspects.iter().all(|own| results.witness(own).is_some());
+        let Some(view) = self.view(cases[0]).filter(|_| !is_settled(results)) else {
+            return Ok(());
+        };
         let menu = Menu::new(self.study, cases, &view);
         let Some((drivers, omitted)) = self.drivers(cases[0], &menu, &results.bits)? else {
             return Ok(());
         };
+        let recurses = |case: &&Case| {
+            case.changed.iter().any(|&own| case.paths.after.callees(own).contains(&own))
+        };
+        let bench = Bench::new(drivers, &menu.operations, cases.iter().any(recurses));
         let usable = (0..menu.operations.len()).filter(|index| !omitted.contains(index));
-        let trials = Planner::new(&menu, usable.collect(), &Pool::new(self.study, cases)).plan();
-        // Trials that share a process also share its globals, which can fake a difference and hide
-        // the true one. So if a candidate is not confirmed, each trial gets a process of its own.
-        for (isolated, trials) in
-            [(false, &trials[..]), (true, &trials[..trials.len().min(ISOLATED_TRIALS)])]
-        {
-            let conditions = Conditions { heap: Heap::Plain, isolated, budget: SEARCH_BUDGET };
-            let ran =
-                Sides::in_parallel(|side| drivers[side].run(side, trials, conditions)).both()?;
-            let mut candidates: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for (index, trial) in trials.iter().enumerate() {
-                let steps = Sides::of(|side| &ran[side][index][..]);
-                count(trial, steps, &mut results.efforts);
-                if let Some(candidate) = Candidate::of(trial, steps) {
-                    candidates
-                        .entry((candidate.marks().count_ones(), candidate.marks()))
-                        .or_default()
-                        .push(candidate);
-                }
+        let pool = Pool::new(self.study, cases, view.test_file);
+        let mut planner = Planner::new(&menu, usable.collect(), &pool);
+        let (mut trials, mut is_isolated) = (planner.plan(), false);
+        for round in 1..=ROUNDS {
+            let budget = if round == 1 { SEARCH_BUDGET } else { SEARCH_BUDGET / 4 };
+            let mut survey = bench.survey(&trials, is_isolated, budget, &mut results.efforts)?;
+            // Trials that share a process also share its globals, which can fake a difference and
+            // hide the true one. So once a candidate is not confirmed, each gets its own.
+            if !self.examine(&bench, &menu, &survey, results)? && !is_isolated {
+                is_isolated = true;
+                survey = bench.survey(&trials, is_isolated, budget, &mut results.efforts)?;
+                self.examine(&bench, &menu, &survey, results)?;
             }
-            let mut all_confirmed = true;
-            for ((_, marks), candidates) in candidates.into_iter().take(MOST_CAUSES) {
-                if results.witnesses.iter().any(|known| known.marks & !marks == 0) {
-                    continue;
-                }
-                match confirm(&drivers, &sample(candidates))? {
-                    Some(found) => results.witnesses.push(self.witness(&drivers, &menu, found)?),
-                    None => all_confirmed = false,
-                }
-            }
-            if all_confirmed {
+            if is_settled(results) || is_isolated || round == ROUNDS {
                 break;
             }
+            // The driver learns again from the old ones what is no longer new.
+            let variations = planner.vary(&survey.novel);
+            trials = [survey.novel, variations].concat();
         }
         Ok(())
+    }
+
+    /// Turns a survey's candidates into witnesses. Returns whether all causes were confirmed.
+    fn examine(
+        &self,
+        bench: &Bench,
+        menu: &Menu,
+        survey: &Survey,
+        results: &mut Results,
+    ) -> Result<bool> {
+        let mut all_confirmed = true;
+        for ((_, marks), candidates) in survey.candidates.iter().take(MOST_CAUSES) {
+            if results.witnesses.iter().any(|known| known.marks & !marks == 0) {
+                continue;
+            }
+            let Some(found) = bench.simplest(candidates)? else {
+                all_confirmed = false;
+                continue;
+            };
+            let (sentence, statements) =
+                render::render(&self.study.diff, &menu.operations, &found.trial, &found.seen);
+            let (marks, cost) = (found.marks(), found.trial.cost());
+            results.witnesses.push(Witness { marks, cost, sentence, statements });
+        }
+        Ok(all_confirmed)
     }
 
     fn view(&self, case: &Case) -> Option<View<'_>> {
@@ -233,85 +230,4 @@ impl Search<'_> {
         }
         Ok(None)
     }
-
-    fn witness(
-        &self,
-        drivers: &Sides<Driver>,
-        menu: &Menu,
-        mut found: Candidate,
-    ) -> Result<Witness> {
-        // Each run of a trial that does not finish takes its whole budget.
-        let rounds =
-            if found.seen.after.ending == Ending::Exhausted { 1 } else { ROUNDS_OF_SIMPLIFYING };
-        for _ in 0..rounds {
-            let mut variants = found.trial.simpler(&menu.operations);
-            variants.truncate(VARIANTS);
-            match confirm(drivers, &variants)? {
-                Some(simpler) if simpler.marks() & !found.marks() == 0 => found = simpler,
-                _ => break,
-            }
-        }
-        let (sentence, statements) =
-            render::render(&self.study.diff, &menu.operations, &found.trial, &found.seen);
-        Ok(Witness { marks: found.marks(), cost: found.trial.cost(), sentence, statements })
-    }
-}
-
-fn count(trial: &Trial, steps: Sides<&[Seen]>, efforts: &mut BTreeMap<u64, Effort>) {
-    let Some((old, new)) = steps.before.last().zip(steps.after.last()) else { return };
-    let effort = efforts.entry(old.marks | new.marks).or_default();
-    if old.ending == Ending::Returned && new.ending != Ending::Exhausted {
-        effort.sequences += 1;
-        effort.calls += trial.steps.iter().map(|step| step.repeats as usize).sum::<usize>();
-    } else {
-        effort.ignored += 1;
-    }
-}
-
-/// The simplest candidates, and a spread of the others in case those share a flaw.
-fn sample(mut candidates: Vec<Candidate>) -> Vec<Trial> {
-    let gravity = |own: &Candidate| {
-        (own.seen.after.ending == Ending::Exhausted, own.seen.after.ending != Ending::Returned)
-    };
-    candidates.sort_by_key(|own| (gravity(own), own.trial.cost()));
-    candidates.dedup_by(|a, b| a.trial.steps == b.trial.steps);
-    let stride = candidates.len() / CANDIDATES + 1;
-    let chosen = candidates
-        .into_iter()
-        .enumerate()
-        .filter(|(index, _)| *index < CANDIDATES / 2 || index % stride == 0);
-    chosen.map(|(_, candidate)| candidate.trial).collect()
-}
-
-/// The simplest of `trials` on which the old code is steady whatever lies around its memory, and
-/// on which the new code differs.
-fn confirm(drivers: &Sides<Driver>, trials: &[Trial]) -> Result<Option<Candidate>> {
-    let trials: Vec<_> = trials
-        .iter()
-        .map(|trial| Trial { budget: trial.budget.max(CONFIRMATION_BUDGET), ..trial.clone() })
-        .collect();
-    let run = |heap| {
-        let conditions = Conditions { heap, isolated: true, budget: 3 * CONFIRMATION_BUDGET };
-        Sides::in_parallel(|side| drivers[side].run(side, &trials, conditions)).both()
-    };
-    let (above, below) = (run(Heap::FencedAbove)?, run(Heap::FencedBelow)?);
-    let confirmed = trials.iter().enumerate().filter_map(|(index, trial)| {
-        let [first, second] = [&above, &below]
-            .map(|ran| Candidate::of(trial, Sides::of(|side| &ran[side][index][..])));
-        // The new code may stray past only one end of a block.
-        let found = first.or(second)?;
-        let steps = found.trial.steps.len();
-        let outcomes = |ran: &Sides<Vec<Vec<Seen>>>| {
-            Some(
-                ran.before[index]
-                    .get(..steps)?
-                    .iter()
-                    .map(|seen| (seen.ending, seen.hash))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        (outcomes(&above)? == outcomes(&below)?).then_some(found)
-    });
-    Ok(confirmed
-        .min_by_key(|found| (found.seen.after.ending != Ending::Returned, found.trial.cost())))
 }

@@ -9,6 +9,7 @@ use super::trial::{Step, Trial};
 use super::value::Value;
 
 const TRIALS: usize = 6000;
+const VARIATIONS: usize = 5000;
 const MOST_REPEATS: i128 = 70_000;
 const MOST_OBSERVERS: usize = 12;
 
@@ -79,6 +80,88 @@ impl<'a> Planner<'a> {
             trials.extend(self.finish());
         }
         trials
+    }
+
+    /// Trials that each differ a little from one of `parents`.
+    pub fn vary(&mut self, parents: &[Trial]) -> Vec<Trial> {
+        let mut trials = Vec::new();
+        for parent in parents.iter().cycle().take(VARIATIONS) {
+            self.reopen(parent);
+            self.dice.is_narrow = self.one_in(8);
+            for _ in 0..=self.dice.random.usize(..3) {
+                match self.dice.random.u32(..12) {
+                    0 => self.repeat_last(),
+                    1..4 if self.trial.steps.len() < MOST_STEPS && self.use_object() => {}
+                    _ => drop(self.vary_argument()),
+                }
+            }
+            trials.extend(self.finish());
+        }
+        trials
+    }
+
+    /// Undoes [`Self::finish`].
+    fn reopen(&mut self, trial: &Trial) {
+        self.trial = Trial { budget: trial.budget.min(LONG_BUDGET / 4), ..trial.clone() };
+        let menu = self.menu;
+        let is_ending = |step: &mut Step| {
+            let own = &menu.operations[step.operation];
+            own.is_observer && own.subject().is_some() || own.form == Form::Destructor
+        };
+        while self.trial.steps.pop_if(is_ending).is_some() {}
+        for step in &self.trial.steps {
+            let parameters = &menu.operations[step.operation].parameters;
+            for (parameter, argument) in parameters.iter().zip(&step.arguments) {
+                match (&parameter.shape, argument) {
+                    (Shape::Object(_, Passing::Unique), Value::Object(own)) => {
+                        self.given.push(*own)
+                    }
+                    _ => self.dice.used.push(argument.clone()),
+                }
+            }
+        }
+    }
+
+    fn vary_argument(&mut self) -> Option<()> {
+        let steps = self.trial.steps.iter().enumerate();
+        let places = steps.flat_map(|(index, step)| {
+            let parameters = self.operation(step.operation).parameters.iter().enumerate();
+            let free = parameters.filter(|(_, own)| own.shape.classes().is_empty());
+            free.map(move |(position, own)| (index, position, own))
+        });
+        let (index, position, parameter) = self.dice.random.choice(places.collect::<Vec<_>>())?;
+        let mut value = self.trial.steps[index].arguments[position].clone();
+        self.nudge(&mut value, parameter)?;
+        self.trial.steps[index].replace(position, value);
+        Some(())
+    }
+
+    /// Changes one part of a value that holds no object.
+    fn nudge(&mut self, value: &mut Value, parameter: &Parameter) -> Option<()> {
+        let (choice, manner) = (self.dice.random.u32(..4), Manner { as_tested: false, depth: 2 });
+        match (&mut *value, &parameter.shape) {
+            (Value::Integer(number), shape @ Shape::Integer { .. }) if choice == 0 => {
+                *value = Value::fitted(*number + self.dice.random.i128(-3..=3), shape);
+            }
+            (Value::Text(text), _) if choice > 0 => self.pool.edit(text, &mut self.dice),
+            (Value::Tuple(parts), Shape::Tuple(shapes)) => {
+                let index = self.dice.random.choice(0..parts.len())?;
+                self.nudge(&mut parts[index], &shapes[index])?;
+            }
+            (Value::List(items), Shape::List(own) | Shape::Buffer(own) | Shape::Iterator(own))
+                if !items.is_empty() =>
+            {
+                let [index, other] = [(); 2].map(|()| self.dice.random.usize(..items.len()));
+                match choice {
+                    0 if self.one_in(2) => drop(items.remove(index)),
+                    0 => items.insert(other, items[index].clone()),
+                    1 => items.insert(index + other % 2, self.value(own, manner)?),
+                    _ => self.nudge(&mut items[index], own)?,
+                }
+            }
+            _ => *value = self.value(parameter, manner)?,
+        }
+        Some(())
     }
 
     fn operation(&self, index: usize) -> &'a Operation {

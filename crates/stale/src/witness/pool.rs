@@ -58,7 +58,7 @@ impl Dice {
 }
 
 impl Pool {
-    pub fn new(study: &Study, cases: &[&Case]) -> Self {
+    pub fn new(study: &Study, cases: &[&Case], test_file: &str) -> Self {
         let changed = cases.iter().flat_map(|case| &case.changed);
         let unrun = (0..study.entities.len())
             .filter(|&number| study.entities[number].status.may_behave_otherwise());
@@ -71,6 +71,9 @@ impl Pool {
                 study.entities[number].functions[side].inspect(|function| pool.add(function));
             }
         }
+        // The parameters of tests are in no function.
+        let strings = study.code(Side::Before).strings.get(test_file).into_iter().flatten();
+        pool.texts.extend(strings.filter_map(|word| unquote(word)));
         // A constant that is named, or that initialises a field, is in no function.
         let definitions =
             study.diff.redefined.iter().flat_map(|both| both.before.into_iter().chain(both.after));
@@ -133,9 +136,7 @@ impl Pool {
                     numbers().take(200).flat_map(|number| [number as f64, number as f64 + 0.5]);
                 reals.chain(halves).chain([1e-9, 1e-300, 1e300]).map(Value::Real).collect()
             }
-            Shape::Enum(members) => {
-                members.iter().map(|(_, value)| Value::Integer((*value).into())).collect()
-            }
+            Shape::Enum(members) => (0..members.len() as i128).map(Value::Integer).collect(),
             Shape::CString | Shape::String | Shape::InputStream => {
                 let lengths = self
                     .integers
@@ -200,9 +201,7 @@ impl Pool {
                         / [1.0, 1.0, 2.0, 4.0, 10.0, 1000.0][dice.random.usize(..6)]
                 }
             }),
-            Shape::Enum(members) => {
-                Value::Integer(members[dice.random.usize(..members.len())].1.into())
-            }
+            Shape::Enum(members) => Value::Integer(dice.random.i128(0..members.len() as i128)),
             Shape::CString if dice.random.u32(..12) == 0 => Value::Null,
             Shape::CString | Shape::String | Shape::InputStream => Value::Text(self.text(dice)),
             _ => Value::Tuple(Vec::new()),
@@ -213,32 +212,39 @@ impl Pool {
         if dice.is_narrow {
             return (0..dice.random.usize(..3)).map(|_| dice.random.u8(b'a'..=b'b')).collect();
         }
-        let pick = |random: &mut Rng| &self.texts[random.usize(..self.texts.len())];
         let mut text = match dice.reuse() {
             Some(Value::Text(used)) if used.len() < 100 && dice.random.bool() => used,
-            _ => pick(&mut dice.random).clone(),
+            _ => self.known_text(&mut dice.random).clone(),
         };
         for _ in 0..dice.random.usize(..4) {
-            let number = self.integer(dice);
-            let random = &mut dice.random;
-            let at = random.usize(..=text.len());
-            let end = random.usize(at..=text.len());
-            match random.u32(..9) {
-                0 => drop(text.splice(at..at, pick(random).iter().copied())),
-                1 => text.truncate(at),
-                2 => text.insert(at, random.u8(b' '..=b'~')),
-                3 => text.insert(at, (number as u8).max(1)),
-                4 => text.extend_from_within(..),
-                5 => drop(text.drain(at..end)),
-                6 => drop(text.splice(at..at, text[at..end].to_vec())),
-                7 => text[at..end]
-                    .iter_mut()
-                    .filter(|own| own.is_ascii_alphabetic())
-                    .for_each(|own| *own ^= 0x20),
-                _ => text = self.renumbered(&text, dice),
-            }
+            self.edit(&mut text, dice);
         }
         text
+    }
+
+    fn known_text(&self, random: &mut Rng) -> &Vec<u8> {
+        &self.texts[random.usize(..self.texts.len())]
+    }
+
+    pub fn edit(&self, text: &mut Vec<u8>, dice: &mut Dice) {
+        let byte = (self.integer(dice) as u8).max(1);
+        let random = &mut dice.random;
+        let at = random.usize(..=text.len());
+        let end = random.usize(at..=text.len());
+        match random.u32(..10) {
+            0 => drop(text.splice(at..at, self.known_text(random).iter().copied())),
+            1 => text.truncate(at),
+            2 => text.insert(at, random.u8(b' '..=b'~')),
+            3 => text.insert(at, byte),
+            4 => drop(text.splice(at..end.min(at + 1), [byte])),
+            5 => drop(text.drain(at..end)),
+            6 => drop(text.splice(at..at, text[at..end].to_vec())),
+            7 => {
+                let letters = text[at..end].iter_mut().filter(|own| own.is_ascii_alphabetic());
+                letters.for_each(|letter| *letter ^= b'a' ^ b'A');
+            }
+            _ => *text = self.renumbered(text, dice),
+        }
     }
 
     /// `text` with other numbers in place of some of those that it holds.

@@ -101,7 +101,10 @@ impl Script<'_> {
                         format!("std::move({object})")
                     }
                     Passing::Itself => object.clone(),
-                    Passing::Pointer => format!("&{object}"),
+                    Passing::Pointer => match object.strip_prefix('(') {
+                        Some(target) => format!("&{}", &target[..target.len() - 1]),
+                        None => format!("&{object}"),
+                    },
                     Passing::Shared => format!("{ty}(&{object}, [](auto*) {{}})"),
                     Passing::Unique => {
                         format!(
@@ -128,8 +131,10 @@ impl Script<'_> {
                 format!("{}{}", if parameter.is_wide() { "L" } else { "" }, quoted(bytes))
             }
             (Shape::Enum(members), Value::Integer(value)) => {
-                let member = members.iter().find(|(_, own)| i128::from(*own) == *value);
-                member.map_or(format!("{ty}({value})"), |(name, _)| format!("{ty}::{name}"))
+                format!("{ty}::{}", self.diff.modern(&members[*value as usize]))
+            }
+            (Shape::Integer { bits: ..32, .. }, Value::Integer(value)) if is_part => {
+                value.to_string()
             }
             _ => number(&ty, value),
         }
@@ -240,6 +245,7 @@ fn number(ty: &str, value: &Value) -> String {
 fn quoted(bytes: &[u8]) -> String {
     let character = |byte: &u8| match *byte {
         byte @ (b'"' | b'\\') => format!("\\{}", byte as char),
+        b'\n' => "\\n".into(),
         byte @ b' '..=b'~' => (byte as char).to_string(),
         byte => format!("\\{byte:03o}"),
     };

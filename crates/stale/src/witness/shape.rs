@@ -15,7 +15,8 @@ pub enum Shape {
         signed: bool,
     },
     Real,
-    Enum(Vec<(String, i64)>),
+    /// Its value is an index into these names.
+    Enum(Vec<String>),
     /// `char *` or `wchar_t *`, which can be null.
     CString,
     /// `std::string` or `std::string_view`.

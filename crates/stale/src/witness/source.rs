@@ -25,7 +25,7 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Line N + 1 of the generated part is operation N; the classes' members follow.
+    /// Line N + 1 of the generated part is operation N; the classes' members and the enums follow.
     pub fn generated(&self, omitted: &BTreeSet<usize>) -> String {
         let operations = &self.menu.operations;
         let is_stream =
@@ -46,6 +46,25 @@ impl Writer<'_> {
                     members.iter().map(show).collect::<String>()
                 );
             }
+        }
+        let first = operations.len() + self.menu.members.len();
+        for (line, (ty, all)) in
+            (first..).zip(&self.menu.enums).filter(|(line, _)| !omitted.contains(line))
+        {
+            let name = |own: &String| {
+                let whole = format!("{ty}::{own}");
+                format!(
+                    "value == ::{} ? \"{}\" : ",
+                    self.ty(&whole),
+                    self.study.diff.modern(&whole)
+                )
+            };
+            text += &format!(
+                "#line {} \"{GENERATED}\"\ntemplate <> struct Enumerators<::{1}> {{ static const char* name(::{1} value) {{ return {2}nullptr; }} }};\n",
+                line + 1,
+                self.ty(ty),
+                all.iter().map(name).collect::<String>()
+            );
         }
         text += &format!("}}\n#line 1 \"{GENERATED}\"\n");
         for (index, operation) in operations.iter().enumerate() {
@@ -94,6 +113,10 @@ impl Writer<'_> {
                     Passing::Shared => format!("{ty}(&{}, [](auto*) {{}})", object(false)),
                     Passing::Unique => format!("{ty}(&{})", object(true)),
                 }
+            }
+            Shape::Enum(members) => {
+                let all = members.iter().map(|own| format!("{ty}::{}", self.ty(own)));
+                format!("casewright::one_of<{ty}>({})", all.collect::<Vec<_>>().join(", "))
             }
             Shape::Null => "nullptr".into(),
             Shape::InputStream => "std::istringstream(casewright::string<std::string>())".into(),

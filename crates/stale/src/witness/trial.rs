@@ -3,9 +3,6 @@
 use super::menu::Operation;
 use super::value::{Value, smaller};
 
-/// No sensible code needs much time or stack for values up to this size.
-const SMALL: u128 = 300;
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub operation: usize,
@@ -58,8 +55,18 @@ impl Trial {
         (self.steps.len(), sizes.len(), sizes.into_iter().fold(0, u128::saturating_add))
     }
 
-    pub fn is_small(&self) -> bool {
-        self.sizes().iter().all(|&size| size <= SMALL)
+    /// The size of its largest value or repetition.
+    pub fn size(&self) -> u128 {
+        self.sizes().into_iter().max().unwrap_or(0)
+    }
+
+    /// Whether each struct that needs setting up gets that first.
+    fn is_set_up(&self, operations: &[Operation]) -> bool {
+        self.steps.iter().enumerate().all(|(index, step)| {
+            let starters = &operations[step.operation].starters;
+            let first = self.steps.iter().find(|own| own.arguments.contains(&Value::Object(index)));
+            starters.is_empty() || first.is_some_and(|own| starters.contains(&own.operation))
+        })
     }
 
     /// Variants that cost less, one of which may still show the difference. The cheapest are first.
@@ -83,7 +90,7 @@ impl Trial {
             }
         }
         let cost = self.cost();
-        found.retain(|trial| trial.cost() < cost);
+        found.retain(|trial| trial.cost() < cost && trial.is_set_up(operations));
         found.sort_by_cached_key(Self::cost);
         found
     }

@@ -122,6 +122,7 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn show(&mut self, ty: &str) {
         let value = &names::familiar(names::pointee(ty));
         names::arguments(value).into_iter().for_each(|argument| self.show(argument));
+        self.menu.enums.extend(self.enumerators(value).map(|all| (value.clone(), all)));
         let renamed = self.study.diff.modern(&without_arguments(value));
         let (Some(old), Some(new)) =
             (self.visible(value), self.study.code(Side::After).class(&renamed))

@@ -143,9 +143,10 @@ impl<'a> Builder<'_, 'a> {
             return None;
         }
         let parameters = Parameter::all(&name.parameters, &own.parameter_names, self.code);
-        let is_function = |own: &Parameter| matches!(own.shape, Shape::Function(_));
-        let takes_function = parameters.iter().flatten().any(is_function);
-        let explicit = if takes_function { "" } else { &name.template_arguments };
+        let is_unnamable =
+            |own: &Parameter| matches!(own.shape, Shape::Function(_) | Shape::Iterator(_));
+        let is_deduced = parameters.iter().flatten().any(is_unnamable);
+        let explicit = if is_deduced { "" } else { &familiar(&name.template_arguments) };
         let called = |prefix: &str| Sides {
             before: format!("{}{explicit}", names::qualified(prefix, &own.name)),
             after: match own.kind {

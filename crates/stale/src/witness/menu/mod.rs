@@ -64,6 +64,8 @@ pub struct Menu {
     pub operations: Vec<Operation>,
     /// For each class that may be in a result, the fields and calls that show its state.
     pub members: BTreeMap<String, Vec<Sides<String>>>,
+    /// The enums that may be in a result, with their enumerators.
+    pub enums: BTreeMap<String, Vec<String>>,
     /// For each class that is made, the bases that its objects can be passed as.
     bases: BTreeMap<String, Vec<String>>,
     /// Some of it is declared in the file of tests itself.
@@ -126,6 +128,14 @@ impl Menu {
 }
 
 impl Builder<'_, '_> {
+    /// The enumerators of `ty` that the new revision has too.
+    fn enumerators(&self, ty: &str) -> Option<Vec<String>> {
+        let diff = &self.study.diff;
+        let new = diff.code.after.enums.get(&diff.modern(ty))?;
+        let kept = self.code.enums.get(ty)?.iter().filter(|old| new.contains(&diff.modern(old)));
+        Some(kept.cloned().collect())
+    }
+
     fn want(&mut self, class: &str) {
         if !self.classes.iter().any(|known| known == class) {
             self.classes.push(class.to_owned());

@@ -1,0 +1,168 @@
+//! Running trials against both revisions, and telling true differences from accidents.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::driver::{Conditions, Driver, Ending, Heap, Ran, Seen};
+use super::menu::Operation;
+use super::trial::Trial;
+use crate::{Effort, Sides};
+
+/// In basic blocks.
+const CONFIRMATION_BUDGET: i64 = 20_000_000;
+const ISOLATED_TRIALS: usize = 1200;
+const CANDIDATES: usize = 24;
+const ROUNDS_OF_SIMPLIFYING: usize = 24;
+const VARIANTS: usize = 120;
+
+/// No sensible code needs much time or stack for values up to this size. Recursion may take
+/// exponential time, and still be right.
+const SMALL: u128 = 300;
+const SMALL_FOR_RECURSION: u128 = 12;
+
+pub struct Bench<'a> {
+    drivers: Sides<Driver<'a>>,
+    operations: &'a [Operation],
+    /// Up to this size of trial, failing to finish is a difference.
+    small: u128,
+}
+
+/// A trial cut off at the step where the revisions part.
+pub struct Candidate {
+    pub trial: Trial,
+    pub seen: Sides<Seen>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// By the changed functions that they enter: the count of those, and their marks.
+    pub candidates: BTreeMap<(u32, u64), Vec<Candidate>>,
+    /// The trials that entered changed code and took a new path.
+    pub novel: Vec<Trial>,
+}
+
+impl Candidate {
+    pub fn marks(&self) -> u64 {
+        self.seen.before.marks | self.seen.after.marks
+    }
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(drivers: Sides<Driver<'a>>, operations: &'a [Operation], recurses: bool) -> Self {
+        Self { drivers, operations, small: if recurses { SMALL_FOR_RECURSION } else { SMALL } }
+    }
+
+    fn run(&self, trials: &[Trial], conditions: Conditions) -> Result<Vec<Sides<Ran>>> {
+        let Sides { before, after } =
+            Sides::in_parallel(|side| self.drivers[side].run(side, trials, conditions)).both()?;
+        Ok(before.into_iter().zip(after).map(|(before, after)| Sides { before, after }).collect())
+    }
+
+    fn candidate(&self, trial: &Trial, ran: &Sides<Ran>) -> Option<Candidate> {
+        let agree = |(old, new): &(&Seen, &Seen)| {
+            old.ending == Ending::Returned && new.ending == old.ending && new.hash == old.hash
+        };
+        let index = ran.before.steps.iter().zip(&ran.after.steps).take_while(agree).count();
+        let seen = Sides::of(|side| ran[side].steps.get(index).cloned().ok_or(())).both().ok()?;
+        let trial = Trial { steps: trial.steps.get(..=index)?.to_vec(), ..*trial };
+        let counts = seen.before.ending == Ending::Returned
+            && (seen.after.ending != Ending::Exhausted || trial.size() <= self.small);
+        Some(Candidate { trial, seen }).filter(|found| counts && found.marks() != 0)
+    }
+
+    /// Runs trials quickly, and adds to `efforts` under the marks of each.
+    pub fn survey(
+        &self,
+        trials: &[Trial],
+        isolated: bool,
+        budget: i64,
+        efforts: &mut BTreeMap<u64, Effort>,
+    ) -> Result<Survey> {
+        let trials = if isolated { &trials[..trials.len().min(ISOLATED_TRIALS)] } else { trials };
+        let all = self.run(trials, Conditions { heap: Heap::Plain, isolated, budget })?;
+        let mut survey = Survey::default();
+        for (trial, ran) in trials.iter().zip(&all) {
+            let Some((old, new)) = ran.before.steps.last().zip(ran.after.steps.last()) else {
+                continue;
+            };
+            let effort = efforts.entry(old.marks | new.marks).or_default();
+            if old.ending == Ending::Returned && new.ending != Ending::Exhausted {
+                effort.sequences += 1;
+                effort.calls += trial.steps.iter().map(|step| step.repeats as usize).sum::<usize>();
+                let is_novel = ran.before.is_novel || ran.after.is_novel;
+                survey
+                    .novel
+                    .extend((is_novel && old.marks | new.marks != 0).then(|| trial.clone()));
+            } else {
+                effort.ignored += 1;
+            }
+            if let Some(candidate) = self.candidate(trial, ran) {
+                let marks = candidate.marks();
+                survey.candidates.entry((marks.count_ones(), marks)).or_default().push(candidate);
+            }
+        }
+        Ok(survey)
+    }
+
+    /// The simplest form of one of `candidates` that is a true difference.
+    pub fn simplest(&self, candidates: &[Candidate]) -> Result<Option<Candidate>> {
+        let Some(mut found) = self.confirm(&sample(candidates))? else { return Ok(None) };
+        // Each run of a trial that does not finish takes its whole budget.
+        let rounds =
+            if found.seen.after.ending == Ending::Exhausted { 1 } else { ROUNDS_OF_SIMPLIFYING };
+        'rounds: for _ in 0..rounds {
+            // Most rounds need only the first few.
+            let variants = found.trial.simpler(self.operations);
+            for some in variants[..variants.len().min(VARIANTS)].chunks(CANDIDATES) {
+                if let Some(simpler) =
+                    self.confirm(some)?.filter(|own| own.marks() & !found.marks() == 0)
+                {
+                    found = simpler;
+                    continue 'rounds;
+                }
+            }
+            break;
+        }
+        Ok(Some(found))
+    }
+
+    /// The simplest of `trials` on which the old code is steady whatever lies around its memory,
+    /// and on which the new code differs.
+    fn confirm(&self, trials: &[Trial]) -> Result<Option<Candidate>> {
+        let patient = |trial: &Trial| Trial {
+            budget: trial.budget.max(CONFIRMATION_BUDGET),
+            ..trial.clone()
+        };
+        let trials: Vec<_> = trials.iter().map(patient).collect();
+        let run = |heap| {
+            self.run(&trials, Conditions { heap, isolated: true, budget: 3 * CONFIRMATION_BUDGET })
+        };
+        let both = run(Heap::FencedAbove)?.into_iter().zip(run(Heap::FencedBelow)?);
+        let confirmed = trials.iter().zip(both).filter_map(|(trial, (above, below))| {
+            // The new code may stray past only one end of a block.
+            let found = self.candidate(trial, &above).or_else(|| self.candidate(trial, &below))?;
+            let outcomes = |ran: &Sides<Ran>| {
+                let steps = ran.before.steps.get(..found.trial.steps.len())?;
+                Some(steps.iter().map(|seen| (seen.ending, seen.hash)).collect::<Vec<_>>())
+            };
+            (outcomes(&above)? == outcomes(&below)?).then_some(found)
+        });
+        Ok(confirmed
+            .min_by_key(|found| (found.seen.after.ending != Ending::Returned, found.trial.cost())))
+    }
+}
+
+/// The simplest candidates, and a spread of the others in case those share a flaw.
+fn sample(candidates: &[Candidate]) -> Vec<Trial> {
+    let mut candidates: Vec<_> = candidates.iter().collect();
+    candidates.sort_by_cached_key(|own| {
+        let ending = own.seen.after.ending;
+        (ending == Ending::Exhausted, ending != Ending::Returned, own.trial.cost())
+    });
+    candidates.dedup_by(|a, b| a.trial.steps == b.trial.steps);
+    let stride = candidates.len() / CANDIDATES + 1;
+    let all = candidates.into_iter().enumerate();
+    let chosen = all.filter(|(index, _)| *index < CANDIDATES / 2 || index % stride == 0);
+    chosen.map(|(_, candidate)| candidate.trial.clone()).collect()
+}
