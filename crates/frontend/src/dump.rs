@@ -157,7 +157,7 @@ pub fn fingerprint(program: &Program, function: FunctionId) -> u64 {
             } else {
                 None
             };
-            // A failed assertion is told its line, which changes when the function only moves.
+            // A failed assertion is told where it stands.
             if callee.is_some_and(|id| {
                 program.functions[id].body == Body::Intrinsic(Intrinsic::AssertFail)
             }) {
@@ -176,8 +176,11 @@ pub fn fingerprint(program: &Program, function: FunctionId) -> u64 {
     let mut seen = FxHashSet::default();
     while let Some(global) = globals.pop() {
         if seen.insert(global) {
-            let Global { ty, bytes, pointers, read_only, storage, .. } = &program.globals[global];
-            (bytes, read_only, *storage as u8).hash(&mut hasher);
+            let Global { ty, bytes, elsewhere, pointers, read_only, storage, .. } =
+                &program.globals[global];
+            // `__LINE__` changes when the function only moves.
+            let is_line = elsewhere.is_some() && program.types[*ty].scalar().is_some();
+            (if is_line { &[][..] } else { bytes }, read_only, *storage as u8).hash(&mut hasher);
             types.push(*ty);
             for &(offset, pointer) in pointers {
                 (offset, constant(program, pointer)).hash(&mut hasher);
