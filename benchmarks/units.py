@@ -17,6 +17,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from referee import Rejected, judge
 
@@ -79,17 +80,22 @@ def kills(source: Path, suite: Path, mutant: str) -> bool:
     return ran.returncode != 0
 
 
+def generate(casewright: Path, source: Path, out: Path, flags: list[str]) -> dict[str, Any]:
+    """Run `gen` on the function that a unit is named for, and return the unit's part of the report."""
+    subprocess.run(
+        [casewright, "gen", source, "--function", source.stem, "--out", out, "--jobs", "1", "--no-confirm", *flags],
+        stdout=subprocess.DEVNULL, check=True,
+    )
+    report: dict[str, Any] = json.loads((out / "report.json").read_text())["files"][0]
+    return report
+
+
 def measure(expected: dict[str, str], options: argparse.Namespace, folder: Path) -> Row:
     name = expected["unit"]
     source = Path(shutil.copy(HERE / "units" / f"{name}.c", folder))
     start = children_cpu_seconds()
-    subprocess.run(
-        [options.casewright, "gen", source, "--function", name, "--out", folder / "out",
-         "--jobs", "1", "--no-confirm", "--seed", options.seed, "--time", options.time],
-        stdout=subprocess.DEVNULL, check=True,
-    )
+    report = generate(options.casewright, source, folder / "out", ["--seed", options.seed, "--time", options.time])
     cpu_seconds = children_cpu_seconds() - start
-    report = json.loads((folder / "out" / "report.json").read_text())["files"][0]
     suite = folder / "out" / report["suite"]
     counts = judge(source, suite, [])
     killed = [] if options.no_mutants else [kills(source, suite, m) for m in mutants(source.read_text())]
@@ -108,26 +114,37 @@ def measure(expected: dict[str, str], options: argparse.Namespace, folder: Path)
     )
 
 
-def main() -> None:
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("units", nargs="*", help="default: all")
+    parser.add_argument("--casewright", type=Path, default=HERE.parent / "target" / "release" / "casewright")
+
+
+def expectations(parser: argparse.ArgumentParser, options: argparse.Namespace) -> list[dict[str, str]]:
+    """The rows of expected.tsv for the units that were asked for."""
     with (HERE / "units" / "expected.tsv").open() as table:
         units = {row["unit"]: row for row in csv.DictReader(table, delimiter="\t")}
+    if unknown := set(options.units) - set(units):
+        parser.error(f"no such unit: {', '.join(sorted(unknown))}")
+    return [units[name] for name in options.units or units]
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("units", nargs="*", default=list(units), help="default: all")
-    parser.add_argument("--casewright", default=HERE.parent / "target" / "release" / "casewright")
+    add_common_options(parser)
     parser.add_argument("--seed", default="0")
     parser.add_argument("--time", default="10s")
     parser.add_argument("--no-mutants", action="store_true")
     options = parser.parse_args()
-    if unknown := set(options.units) - set(units):
-        parser.error(f"no such unit: {', '.join(sorted(unknown))}")
+    units = expectations(parser, options)
 
     print("| unit | tests | branches | MC/DC | proved | mutants killed | CPU s |")
     print("| --- |" + " ---: |" * 6)
     rows = []
-    for name in options.units:
+    for expected in units:
+        name = expected["unit"]
         with tempfile.TemporaryDirectory() as folder:
             try:
-                rows.append(measure(units[name], options, Path(folder)))
+                rows.append(measure(expected, options, Path(folder)))
             except Rejected as rejection:
                 sys.exit(f"{name}: rejected: {rejection}")
         print(rows[-1].line(name), flush=True)
