@@ -113,7 +113,7 @@ fn documents_and_arrays_are_made_for_the_conditions_on_them() {
     confirmed(
         "sqlite",
         "SELECT 1 FROM files, json_each(props, '$.l') j WHERE j.value = 'x' OR size > 9;
-SELECT 1 FROM notes WHERE meta ->> 'w' >= 640 AND json_extract(meta, '$.a[2]') = 'x'",
+SELECT 1 FROM files WHERE props ->> 'w' >= 640 AND json_extract(props, '$.a[2]') = 'x'",
         &[],
     );
 }

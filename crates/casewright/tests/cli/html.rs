@@ -210,10 +210,10 @@ fn scenarios_and_queries_link_to_their_data_sets() {
         let seen = visit(&project.read(&format!("{name}/report.html")), &steps);
         assert_shows(&seen["view"], &[shown]);
         assert!(project.path(name).join(seen["file"].as_str().unwrap()).is_file());
-        let steps = r#"await follow("Evidence"); return text();"#;
+        let steps = r#"await follow("Evidence"); return { view: text() };"#;
         let hash = project.json(&format!("{name}/report.json"))["sources"][0]["sha256"].clone();
         let seen = visit(&project.read(&format!("{name}/report.html")), steps);
-        assert_shows(&seen, &[hash.as_str().unwrap(), "--max-rows 8", "Z3", "SQLite"]);
+        assert_shows(&seen["view"], &[hash.as_str().unwrap(), "--max-rows 8", "Z3", "SQLite"]);
     }
 }
 

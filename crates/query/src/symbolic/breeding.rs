@@ -257,13 +257,24 @@ fn changes(kind: Kind, expr: &Expr, all: &Mentions) -> Vec<Change> {
     });
     // The first elements of an array stand for the rest, unless one is asked for by itself.
     let is_far = |path: &&Vec<String>| {
-        !matches!(expr, Expr::Compare(..))
+        !is_condition(expr)
             && path.iter().any(|step| step.parse::<u8>().is_ok_and(|place| place > 1))
     };
     let deepest_first = paths.iter().rev().filter(|path| !is_far(path));
     deepest_first
         .flat_map(|path| values.iter().map(|value| Change::Merge(path.clone(), value.clone())))
         .collect()
+}
+
+fn is_condition(expr: &Expr) -> bool {
+    match expr {
+        Expr::Approximate(inner) => is_condition(&inner.expr),
+        Expr::Not(inner) => is_condition(inner),
+        _ => matches!(
+            expr,
+            Expr::Compare(..) | Expr::IsNull(_) | Expr::Call(Function::Matches { .. }, _)
+        ),
+    }
 }
 
 impl Change {

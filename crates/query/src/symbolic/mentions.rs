@@ -78,6 +78,33 @@ impl Mentions {
             .collect()
     }
 
+    /// The lengths that a text may be asked to have.
+    fn lengths(&self) -> BTreeSet<i128> {
+        let measured = self.calls(|f| matches!(f, Function::Length | Function::Bytes));
+        if measured { self.near(0..=LONGEST as i128) } else { BTreeSet::new() }
+    }
+
+    /// Texts of each wanted length that sort just before and just after each constant.
+    pub fn neighbours(&self) -> Vec<String> {
+        let (lengths, mut all) = (self.lengths(), Vec::new());
+        for text in self.texts.iter().filter(|_| self.ordered).take(8) {
+            let mut before = text.clone();
+            let last = before.pop().and_then(|last| (' '..last).next_back());
+            before.extend(last);
+            for start in [&before, text] {
+                let filled = |&length: &i128| {
+                    start
+                        .chars()
+                        .chain(std::iter::repeat('x'))
+                        .take(length as usize)
+                        .collect::<String>()
+                };
+                all.extend(lengths.iter().take(12).map(filled));
+            }
+        }
+        all
+    }
+
     /// The texts that a function may turn into one of the constants.
     pub fn preimages(&self) -> Vec<String> {
         let mut all = Vec::new();
@@ -135,8 +162,7 @@ impl Mentions {
             seeds.extend([format!("{a}{b}"), format!("{a}x{b}")]);
             seeds.extend(shortest.iter().map(|c| format!("{a}{c}{b}")));
         }
-        let measured = self.calls(|f| matches!(f, Function::Length | Function::Bytes));
-        let lengths = if measured { self.near(0..=LONGEST as i128) } else { BTreeSet::new() };
+        let lengths = self.lengths();
         let mut padded = Vec::new();
         for seed in seeds.iter().map(String::as_str).chain(["a", "b", "c", ""]) {
             for missing in lengths

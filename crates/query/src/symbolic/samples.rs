@@ -59,6 +59,7 @@ impl Samples {
         all.extend(breeding::breed(&roots, &mentions, rows));
         all.extend(mentions.spelt_moments(&moments));
         all.extend(mentions.preimages());
+        all.extend(mentions.neighbours());
         all.extend(own.iter().filter_map(Datum::as_text).map(str::to_owned));
         all.extend(('c'..='z').take(rows + 4).chain(['0', '1', 'z']).map(String::from));
         all.extend(
