@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use quick_xml::escape::escape;
 use report::style::{count, shorten};
-use stale::{Call, Side, Sides};
+use stale::{Call, Side};
 
 use crate::align::Row;
 
@@ -28,13 +28,6 @@ pub struct Diagram<'a> {
     callers: Vec<Option<usize>>,
     /// Each lifeline's owner, and its distance from the left.
     lanes: Vec<(&'a str, usize)>,
-}
-
-fn pick<T>(sides: Sides<T>, side: Side) -> T {
-    match side {
-        Side::Before => sides.before,
-        Side::After => sides.after,
-    }
 }
 
 fn width(text: &str) -> usize {
@@ -80,7 +73,7 @@ impl<'a> Diagram<'a> {
     /// Each call that is drawn: its row, its index, and whether the other revision makes it too.
     fn shown(&self) -> impl Iterator<Item = (usize, usize, bool)> {
         self.rows.iter().enumerate().filter_map(|(row, kind)| match *kind {
-            Row::Calls { index, same } => Some((row, pick(index, self.side)?, same)),
+            Row::Calls { index, same } => Some((row, index[self.side]?, same)),
             Row::Gap(_) => None,
         })
     }
@@ -175,9 +168,9 @@ impl Display for Diagram<'_> {
         self.write_calls(out)?;
         for (row, kind) in self.rows.iter().enumerate() {
             if let Row::Gap(hidden) = *kind
-                && pick(hidden, self.side) > 0
+                && hidden[self.side] > 0
             {
-                let (y, calls) = (level(row) - 3, count(pick(hidden, self.side), "call"));
+                let (y, calls) = (level(row) - 3, count(hidden[self.side], "call"));
                 write!(
                     out,
                     r#"<text class="gap" x="{MARGIN}" y="{y}">⋮ {calls} not shown</text>"#

@@ -42,13 +42,9 @@ impl Display for Page<'_> {
             include_str!("page.css"),
             count(report.tests.len(), "test")
         )?;
-        use Verdict::*;
-        for verdict in [Stale, Failing, Undecided, Valid, Unaffected] {
-            let total = report.count(verdict);
-            if total > 0 || verdict == Stale {
-                let class = if total > 0 { verdict } else { Valid };
-                writeln!(out, r#"<span class="badge {class}">{total} {verdict}</span>"#)?;
-            }
+        for (verdict, total) in report.totals() {
+            let class = if total > 0 { verdict } else { Verdict::Valid };
+            writeln!(out, r#"<span class="badge {class}">{total} {verdict}</span>"#)?;
         }
         writeln!(out, "</p>")?;
         if !report.ran {

@@ -8,8 +8,8 @@
  * and then the trials. A trial is its length in words, its budget and its steps. A step is its
  * length, an operation, a count of repeats, and the words from which the operation makes arguments.
  *
- * Each step gives a line: TRIAL ENDING MARKS HASH OBSERVATIONS. MARKS has a bit for each marked
- * function that the trial has entered from unmarked code. A line `TRIAL n` follows a trial that ran
+ * Each step gives a line: TRIAL ENDING MARKS HASH OBSERVATIONS. MARKS lists the marks of the
+ * functions that the trial has entered from unmarked code. A line `TRIAL n` follows a trial that ran
  * some block about as often as no earlier one did.
  */
 
@@ -28,7 +28,8 @@
 
 #include "heap.h"
 
-enum { STEPS = 256, STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15, COUNTERS = 1 << 16 };
+enum { STEPS = 256, MARKS = 256, COUNTERS = 1 << 16 };
+enum { STACK = 2 << 20, OUTPUT = 64 << 20, TEXT = 1 << 15 };
 enum { SECONDS_FOR_A_TRIAL = 5, SECONDS_IN_ALL = 30, LEAK_LIMIT = 256 << 20 };
 enum ending { RETURNED = 'r', UNDEFINED = 'u', SLOW = 's', EXHAUSTED = 'x', CRASHED = 'c', NOVEL = 'n' };
 
@@ -38,7 +39,7 @@ void casewright_perform(int operation);
 static struct progress {
   const int64_t *next;
   int64_t trial, budget;
-  uint64_t marks;
+  uint32_t marks[MARKS], mark_count;
   size_t length;
   int running;
   /* For each counter, a bit for each power of two that it has reached. */
@@ -70,6 +71,12 @@ static struct wrapper {
 } path[256];
 static unsigned path_length;
 
+static void note_mark(uint32_t mark) {
+  for (unsigned i = 0; i < progress->mark_count; i++)
+    if (progress->marks[i] == mark) return;
+  if (progress->mark_count < MARKS) progress->marks[progress->mark_count++] = mark;
+}
+
 void __sanitizer_cov_trace_pc(void) {}
 
 void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
@@ -82,7 +89,7 @@ void __sanitizer_cov_trace_pc_guard(uint32_t *guard) {
   counters[counter] += counters[counter] < UINT8_MAX;
   if (frame > marked_frame) marked_frame = NULL;
   if (*guard && (!marked_frame || frame == marked_frame)) {
-    progress->marks |= 1ull << (*guard - 1);
+    note_mark(*guard - 1);
     marked_frame = frame;
   }
 }
@@ -169,11 +176,12 @@ static void observe_printing(void) {
 }
 
 static void report(enum ending ending, uint64_t detail) {
-  size_t room = OUTPUT - progress->length;
-  if (room < 2 * TEXT) return;
-  progress->length += snprintf(progress->output + progress->length, room, "%ld %c %lx %lx %s\n",
-                               progress->trial, ending, progress->marks, detail,
-                               ending == RETURNED ? text : "");
+  if (OUTPUT - progress->length < 2 * TEXT) return;
+  char *end = progress->output + progress->length;
+  end += sprintf(end, "%ld %c ", progress->trial, ending);
+  for (unsigned i = 0; i < progress->mark_count; i++) end += sprintf(end, "%u,", progress->marks[i]);
+  end += sprintf(end, " %lx %s\n", detail, ending == RETURNED ? text : "");
+  progress->length = end - progress->output;
 }
 
 __attribute__((noinline)) static void soil_stack(void) {
@@ -216,7 +224,7 @@ static void run_trial(void) {
   const int64_t *trial = progress->next;
   progress->next += trial[0];
   progress->trial++;
-  progress->marks = 0;
+  progress->mark_count = 0;
   progress->running = 1;
   blocks_left = trial[1];
   alarm(SECONDS_FOR_A_TRIAL);

@@ -1,29 +1,21 @@
 //! The stages in order: copy, build, trace, read, search, conclude.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Result, ensure};
 
-use crate::build::log::{is_header, is_source};
 use crate::build::tools::Tools;
 use crate::build::{Build, build};
 use crate::cache::Cache;
 use crate::code::read::Reader;
 use crate::conclude::Conclusion;
-use crate::copy::{self, Copies, Revision};
-use crate::diff::Diff;
-use crate::names::{Name, is_word};
+use crate::copy::{self, Revision};
+use crate::reading::{code_files, read, read_changes};
 use crate::run::{Runner, Suite};
-use crate::study::{Case, Study};
+use crate::study::Study;
+use crate::witness::suspects::{driver_groups, files_for_drivers, suspect_cases};
 use crate::witness::{Results, Search};
-use crate::{Mode, Outcome, Report, Request, Side, Sides, rules, unrun};
-
-/// A project of so few translation units is read whole.
-const FEW_UNITS: usize = 8;
-
-/// Each costs as much as compiling a file of tests twice.
-const MOST_DRIVERS: usize = 4;
+use crate::{Mode, Outcome, Report, Request, Side, Sides, unrun};
 
 /// Compares the revisions. `progress` is told of each stage, and of the fraction that is done.
 pub fn compare(request: &Request, progress: &(dyn Fn(&str, f64) + Sync)) -> Result<Report> {
@@ -106,147 +98,4 @@ fn trace(
     };
     let after = run(Side::After, Some(&before))?;
     Ok(Sides { before, after })
-}
-
-fn code_files(revisions: &Sides<Revision>) -> BTreeSet<String> {
-    let all = revisions
-        .before
-        .files
-        .union(&revisions.after.files)
-        .filter(|file| is_source(file) || is_header(file));
-    all.map(|file| file.to_string_lossy().into_owned()).collect()
-}
-
-fn read(readers: &mut Sides<Reader>, files: &BTreeSet<String>, everywhere: bool) -> Result<()> {
-    let Sides { before, after } = readers;
-    let (before, after) =
-        rayon::join(|| before.read(files, everywhere), || after.read(files, everywhere));
-    before.and(after)
-}
-
-/// Reads the files that changed, and those whose meaning may have changed with them.
-fn read_changes(readers: &mut Sides<Reader>, copies: &Copies, suites: Sides<&Suite>) -> Result<()> {
-    let mut files = copies.changed.clone();
-    if readers.after.unit_count() <= FEW_UNITS && !files.is_empty() {
-        files.extend(code_files(&copies.revisions));
-    }
-    read(readers, &files, false)?;
-
-    let mut hidden = BTreeSet::new();
-    for side in Side::BOTH {
-        for symbol in
-            suites[side].symbols.iter().filter(|symbol| copies.changed.contains(&symbol.file))
-        {
-            let name = Name::parse(&symbol.name);
-            let is_implicit = name.name == "operator="
-                || name.scope.contains(name.name.trim_start_matches('~'))
-                || name.name.starts_with("__");
-            if !is_implicit
-                && !name.is_local()
-                && readers[side].code.function_of(symbol, &name).is_none()
-            {
-                hidden.insert(symbol.file.clone());
-            }
-        }
-    }
-    read(readers, &hidden, true)?;
-
-    let mut known = BTreeSet::new();
-    loop {
-        let diff = Diff::new(Sides::of(|side| &readers[side].code));
-        let edited = diff.pairs.iter().filter(|pair| pair.status.may_behave_otherwise());
-        let vanishing = edited
-            .filter_map(|pair| diff.function(pair, Side::After))
-            .filter(|function| function.may_vanish);
-        let names = diff
-            .redefined_names()
-            .map(|own| &own.name)
-            .chain(vanishing.map(|function| &function.declaration.name));
-        let names: BTreeSet<_> =
-            names.filter(|&name| known.insert(name.clone())).cloned().collect();
-        if names.is_empty() {
-            return Ok(());
-        }
-        let mentions = |file: &String| {
-            copies
-                .revisions
-                .after
-                .read(file)
-                .split(|c| !is_word(c))
-                .any(|word| names.contains(word))
-        };
-        read(
-            readers,
-            &code_files(&copies.revisions).into_iter().filter(mentions).collect(),
-            false,
-        )?;
-    }
-}
-
-/// A case, with the functions through which it might behave otherwise.
-type Suspect<'a> = (Case<'a>, BTreeSet<usize>);
-
-fn suspect_cases<'a>(study: &Study<'a>) -> Vec<Suspect<'a>> {
-    let passing = study
-        .instances()
-        .into_iter()
-        .filter_map(|(before, after)| Some(Sides { before: before?, after }));
-    let passing = passing.filter(|both| {
-        both.before.outcome == Outcome::Passed && both.after.outcome == Outcome::Passed
-    });
-    let suspect = |instances| {
-        let case = study.case(instances);
-        let suspects = rules::suspects(study, &case);
-        (!suspects.is_empty()).then_some((case, suspects))
-    };
-    passing.filter_map(suspect).collect()
-}
-
-/// The cases by their file of tests, for the few files that reach the most changed functions.
-fn driver_groups<'c, 'a>(study: &Study<'a>, cases: &'c [Suspect<'a>]) -> Vec<Vec<&'c Suspect<'a>>> {
-    let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for suspect in cases {
-        if let Some(body) = study.body_of(&suspect.0.paths.after) {
-            by_file.entry(&body.location(Side::After).file).or_default().push(suspect);
-        }
-    }
-    let (mut groups, mut chosen): (Vec<_>, Vec<_>) = (by_file.into_values().collect(), Vec::new());
-    let is_small = groups.len() <= MOST_DRIVERS;
-    let mut covered = BTreeSet::new();
-    while chosen.len() < MOST_DRIVERS && !groups.is_empty() {
-        // Of files that reach the same, the one that runs the least else is nearest to the change.
-        groups.sort_by_cached_key(|group: &Vec<&Suspect>| {
-            let fresh: BTreeSet<_> =
-                group.iter().flat_map(|(_, suspects)| suspects.difference(&covered)).collect();
-            (
-                fresh.len(),
-                std::cmp::Reverse(group.iter().map(|(case, _)| case.paths.after.ran.len()).min()),
-            )
-        });
-        let best = groups.pop().expect("there is one");
-        let known = covered.len();
-        covered.extend(best.iter().flat_map(|(_, suspects)| suspects.iter().copied()));
-        if covered.len() == known && !is_small {
-            break;
-        }
-        chosen.push(best);
-    }
-    chosen
-}
-
-/// The files of the tests that get a driver, and of the functions that those tests call.
-fn files_for_drivers(study: &Study) -> BTreeSet<String> {
-    let cases = suspect_cases(study);
-    let mut files = BTreeSet::new();
-    for (case, _) in driver_groups(study, &cases).into_iter().flatten() {
-        for side in Side::BOTH {
-            let direct = case.paths[side].arrows.iter().filter(|arrow| {
-                arrow.caller.is_none_or(|caller| study.entities[caller].is_harness)
-            });
-            files.extend(
-                direct.map(|arrow| study.entities[arrow.callee].location(side).file.clone()),
-            );
-        }
-    }
-    files
 }

@@ -15,6 +15,7 @@ mod git;
 mod model;
 mod names;
 mod needs;
+mod reading;
 mod request;
 mod rules;
 mod run;

@@ -16,7 +16,7 @@ pub struct Report {
     pub after: String,
     /// False if nothing was built or run, so that calls are those that the source names.
     pub ran: bool,
-    /// The tests of the new revision, by name.
+    /// The tests of the new revision, in the order of their names.
     pub tests: Vec<Test>,
     /// Tests that share a cause, gravest first. Unaffected tests are in no group.
     pub groups: Vec<Group>,
@@ -28,8 +28,16 @@ impl Report {
         self.tests.iter().filter(|test| test.verdict == verdict).count()
     }
 
+    /// The counts that a summary shows, gravest first: of stale tests even if there are none.
+    pub fn totals(&self) -> impl Iterator<Item = (Verdict, usize)> {
+        use Verdict::*;
+        let all = [Stale, Failing, Undecided, Valid, Unaffected].map(|own| (own, self.count(own)));
+        all.into_iter().filter(|&(verdict, total)| verdict == Stale || total > 0)
+    }
+
     pub fn test(&self, name: &str) -> Option<&Test> {
-        self.tests.iter().find(|test| test.name == name)
+        let index = self.tests.binary_search_by(|test| test.name.as_str().cmp(name)).ok()?;
+        Some(&self.tests[index])
     }
 }
 

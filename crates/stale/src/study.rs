@@ -86,6 +86,11 @@ impl<'a> Entity<'a> {
         self.name.starts_with('~') || self.name == names::unqualified(&self.scope)
     }
 
+    /// It is in the class that a test's macro declares, but is not the test.
+    pub fn is_glue(&self) -> bool {
+        self.scope.ends_with("_Test") && self.name != "TestBody"
+    }
+
     /// How evidence speaks of it. All tests have the same name, so that they share a cause.
     pub fn title(&self) -> String {
         if self.name == "TestBody" { "the test".into() } else { self.qualified() }

@@ -14,11 +14,7 @@ impl Display for Report {
         for group in &self.groups {
             self.write_group(group, out)?;
         }
-        use Verdict::*;
-        let totals = [Stale, Failing, Undecided, Valid, Unaffected]
-            .into_iter()
-            .filter(|&verdict| verdict == Stale || self.count(verdict) > 0)
-            .map(|verdict| format!("{} {verdict}", self.count(verdict)));
+        let totals = self.totals().map(|(verdict, total)| format!("{total} {verdict}"));
         let tests = paint(HEADING, count(self.tests.len(), "test"));
         writeln!(out, "{tests}: {}", totals.collect::<Vec<_>>().join(", "))
     }

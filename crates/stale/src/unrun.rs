@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::build::log::{Invocation, is_header, is_source};
+use crate::build::log::{Invocation, is_code, is_source};
 use crate::build::plain::include_flags;
 use crate::build::tools::STANDARD;
 use crate::code::{Code, Function, Kind};
@@ -17,7 +17,7 @@ const MOST_EVENTS: usize = 400;
 
 /// A likely command for each source. A header belongs to those that name it, directly or not.
 pub fn invocations(revision: &Revision) -> Vec<Invocation> {
-    let code = revision.files.iter().filter(|file| is_source(file) || is_header(file));
+    let code = revision.files.iter().filter(|file| is_code(file));
     let code: Vec<_> = code.filter(|file| !file.iter().any(|part| part == "googletest")).collect();
     let included: Vec<Vec<usize>> = (code.iter())
         .map(|file| {

@@ -34,8 +34,7 @@ fn test_switch(setting: &str) -> Option<&str> {
 fn configure_and_make(site: &Site, arguments: &[String]) -> Result<()> {
     let cmake = || {
         let mut command = Command::new("cmake");
-        // A compiler cache would answer without calling the scripts.
-        command.env("CCACHE_DISABLE", "1").current_dir(&site.out);
+        command.current_dir(&site.out);
         command
     };
     let mut configure = cmake();

@@ -27,6 +27,10 @@ pub fn is_header(path: &Path) -> bool {
     has_extension(path, &["h", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tpp", "tcc", "inc"])
 }
 
+pub fn is_code(path: &Path) -> bool {
+    is_source(path) || is_header(path)
+}
+
 fn has_extension(path: &Path, known: &[&str]) -> bool {
     path.extension().is_some_and(|own| known.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }

@@ -86,8 +86,7 @@ fn custom(site: &Site, script: &str) -> Result<()> {
         std::env::join_paths([site.bin.clone()].into_iter().chain(std::env::split_paths(&path)))?;
     let mut command = Command::new("sh");
     command.args(["-c", script]).current_dir(&site.revision.project);
-    // A compiler cache would answer without calling the scripts.
-    command.env("PATH", path).env("CC", "cc").env("CXX", "c++").env("CCACHE_DISABLE", "1");
+    command.env("PATH", path).env("CC", "cc").env("CXX", "c++");
     succeed(command)
 }
 
@@ -101,7 +100,9 @@ fn holds_tests(program: &Path) -> bool {
 }
 
 /// Runs a tool, and returns all that it said if it fails.
-pub fn attempt(command: Command) -> Result<Result<(), String>> {
+pub fn attempt(mut command: Command) -> Result<Result<(), String>> {
+    // A compiler cache would answer without calling the scripts.
+    command.env("CCACHE_DISABLE", "1");
     let output = confine::run_trusted(command, PATIENCE)?;
     let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     Ok(if output.success() { Ok(()) } else { Err(said.concat()) })

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::log::{self, Invocation, is_header, is_source};
+use super::log::{self, Invocation, is_code, is_header, is_source};
 use super::tools::STANDARD;
 use super::{Site, succeed};
 use crate::copy::Revision;
@@ -81,7 +81,7 @@ fn build_as(
         .try_for_each(|old| fs::remove_file(&old.output))?;
     let objects = sources.par_iter().map(|source| compile(site, source, is_cxx(source), &earlier));
     let objects: Vec<_> = objects.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-    let uses_mocks = (site.revision.files.iter().filter(|file| is_source(file) || is_header(file)))
+    let uses_mocks = (site.revision.files.iter().filter(|file| is_code(file)))
         .any(|file| site.revision.read(file).contains("gmock/"));
     let link = |name: String, wanted: &dyn Fn(usize) -> bool| {
         let mut command = Command::new(site.bin.join("c++"));
@@ -127,7 +127,7 @@ fn compile(site: &Site, source: &Source, is_cxx: bool, earlier: &[Invocation]) -
     let opening = source.text.split_once("gtest/gtest.h").map(|(opening, _)| opening);
     let suits = is_cxx && opening.is_some_and(|opening| !opening.contains("#define"));
     match suits.then(|| site.tools.precompiled()).flatten() {
-        Some(header) => run(Some(&header)).or_else(|_| run(None))?,
+        Some(header) => run(Some(header)).or_else(|_| run(None))?,
         None => run(None)?,
     }
     Ok(object)

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
@@ -52,6 +53,7 @@ pub struct Tools {
     clang: PathBuf,
     /// Holds the runtime's sources and objects.
     pub folder: PathBuf,
+    precompiled: OnceLock<Option<PathBuf>>,
 }
 
 impl Tools {
@@ -63,7 +65,7 @@ impl Tools {
                 fs::write(held.path.join(name), text)?;
             }
         }
-        Ok(Self { clang, folder: held.path })
+        Ok(Self { clang, folder: held.path, precompiled: OnceLock::new() })
     }
 
     /// Compiles the runtime, unless an earlier run has.
@@ -81,11 +83,14 @@ impl Tools {
     }
 
     /// GoogleTest's header, precompiled for C++17. It takes most of a small file's time.
-    pub fn precompiled(&self) -> Option<PathBuf> {
-        let mut compile = self.compiler();
-        compile.args([STANDARD, "-pthread", "-fpch-instantiate-templates", "-xc++-header"]);
-        compile.arg(self.folder.join("framework.h")).args(self.flags());
-        self.make("framework.pch", compile).ok()
+    pub fn precompiled(&self) -> Option<&Path> {
+        let make = || {
+            let mut compile = self.compiler();
+            compile.args([STANDARD, "-pthread", "-fpch-instantiate-templates", "-xc++-header"]);
+            compile.arg(self.folder.join("framework.h")).args(self.flags());
+            self.make("framework.pch", compile).ok()
+        };
+        self.precompiled.get_or_init(make).as_deref()
     }
 
     fn make(&self, name: &str, mut command: Command) -> Result<PathBuf> {

@@ -4,10 +4,13 @@ mod calls;
 mod condition;
 mod conversion;
 mod instance;
+mod outcome;
 mod redirect;
 mod refactoring;
 
 use std::collections::BTreeSet;
+
+pub use outcome::by_outcome;
 
 use crate::code::is_assertion;
 use crate::diff::Status;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::driver::{Conditions, Driver, Ending, Heap, Ran, Seen};
+use super::driver::{Conditions, Driver, Ending, Heap, Marks, Ran, Seen};
 use super::menu::Operation;
 use super::trial::Trial;
 use crate::{Effort, Sides};
@@ -37,14 +37,14 @@ pub struct Candidate {
 #[derive(Default)]
 pub struct Survey {
     /// By the changed functions that they enter: the count of those, and their marks.
-    pub candidates: BTreeMap<(u32, u64), Vec<Candidate>>,
+    pub candidates: BTreeMap<(usize, Marks), Vec<Candidate>>,
     /// The trials that entered changed code and took a new path.
     pub novel: Vec<Trial>,
 }
 
 impl Candidate {
-    pub fn marks(&self) -> u64 {
-        self.seen.before.marks | self.seen.after.marks
+    pub fn marks(&self) -> Marks {
+        &self.seen.before.marks | &self.seen.after.marks
     }
 }
 
@@ -68,7 +68,7 @@ impl<'a> Bench<'a> {
         let trial = Trial { steps: trial.steps.get(..=index)?.to_vec(), ..*trial };
         let counts = seen.before.ending == Ending::Returned
             && (seen.after.ending != Ending::Exhausted || trial.size() <= self.small);
-        Some(Candidate { trial, seen }).filter(|found| counts && found.marks() != 0)
+        Some(Candidate { trial, seen }).filter(|found| counts && !found.marks().is_empty())
     }
 
     /// Runs trials quickly, and adds to `efforts` under the marks of each.
@@ -77,7 +77,7 @@ impl<'a> Bench<'a> {
         trials: &[Trial],
         isolated: bool,
         budget: i64,
-        efforts: &mut BTreeMap<u64, Effort>,
+        efforts: &mut BTreeMap<Marks, Effort>,
     ) -> Result<Survey> {
         let trials = if isolated { &trials[..trials.len().min(ISOLATED_TRIALS)] } else { trials };
         let all = self.run(trials, Conditions { heap: Heap::Plain, isolated, budget })?;
@@ -86,20 +86,22 @@ impl<'a> Bench<'a> {
             let Some((old, new)) = ran.before.steps.last().zip(ran.after.steps.last()) else {
                 continue;
             };
-            let effort = efforts.entry(old.marks | new.marks).or_default();
+            let marks = &old.marks | &new.marks;
+            if marks.is_empty() {
+                continue;
+            }
+            let effort = efforts.entry(marks).or_default();
             if old.ending == Ending::Returned && new.ending != Ending::Exhausted {
                 effort.sequences += 1;
                 effort.calls += trial.steps.iter().map(|step| step.repeats as usize).sum::<usize>();
                 let is_novel = ran.before.is_novel || ran.after.is_novel;
-                survey
-                    .novel
-                    .extend((is_novel && old.marks | new.marks != 0).then(|| trial.clone()));
+                survey.novel.extend(is_novel.then(|| trial.clone()));
             } else {
                 effort.ignored += 1;
             }
             if let Some(candidate) = self.candidate(trial, ran) {
                 let marks = candidate.marks();
-                survey.candidates.entry((marks.count_ones(), marks)).or_default().push(candidate);
+                survey.candidates.entry((marks.len(), marks)).or_default().push(candidate);
             }
         }
         Ok(survey)
@@ -116,7 +118,7 @@ impl<'a> Bench<'a> {
             let variants = found.trial.simpler(self.operations);
             for some in variants[..variants.len().min(VARIANTS)].chunks(CANDIDATES) {
                 if let Some(simpler) =
-                    self.confirm(some)?.filter(|own| own.marks() & !found.marks() == 0)
+                    self.confirm(some)?.filter(|own| own.marks().is_subset(&found.marks()))
                 {
                     found = simpler;
                     continue 'rounds;

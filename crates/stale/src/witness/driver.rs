@@ -31,7 +31,7 @@ pub struct Driver<'a> {
     pub test_file: &'a str,
     pub program: PathBuf,
     pub folder: TempDir,
-    /// For each traced function, one more than its bit, or 0.
+    /// For each traced function, one more than its entity if that is watched, or else 0.
     pub marks: Vec<i64>,
 }
 
@@ -61,11 +61,14 @@ pub enum Ending {
     Crashed(i32),
 }
 
+/// The watched entities that a trial has entered from code that is not watched.
+pub type Marks = BTreeSet<usize>;
+
 /// What one step did.
 #[derive(Clone, Debug)]
 pub struct Seen {
     pub ending: Ending,
-    pub marks: u64,
+    pub marks: Marks,
     pub hash: u64,
     /// Expressions and their values; only with a fenced heap.
     pub values: Vec<(String, String)>,
@@ -188,12 +191,12 @@ impl Driver<'_> {
         Ok(Some(String::from_utf8_lossy(&fs::read(scratch.path().join("output"))?).into_owned()))
     }
 
-    /// The marks that make the driver report which of the entities with `bits` a trial enters.
+    /// The marks that make the driver report which of the `watched` entities a trial enters.
     pub fn marks_for(
         &self,
         study: &Study,
         side: Side,
-        bits: &BTreeMap<usize, u32>,
+        watched: &BTreeSet<usize>,
     ) -> Result<Vec<i64>> {
         let (mut modules, mut functions) = (Modules::default(), Vec::new());
         for line in self.execute(None)?.unwrap_or_default().lines() {
@@ -214,7 +217,7 @@ impl Driver<'_> {
             let entity = read
                 .map(|function| study.entity_of(side, function))
                 .or(traced.get(&symbol.name).map(|(entity, _)| *entity));
-            Some(i64::from(*bits.get(&entity?)?) + 1)
+            Some(*watched.get(&entity?)? as i64 + 1)
         };
         Ok(functions.iter().map(|address| mark(address).unwrap_or(0)).collect())
     }
@@ -248,8 +251,9 @@ impl Driver<'_> {
 fn parse(line: &str) -> Option<(usize, Option<Seen>)> {
     let mut words = line.splitn(5, ' ');
     let (trial, ending) = (words.next()?.parse().ok()?, words.next()?);
-    let mut number = || u64::from_str_radix(words.next()?, 16).ok();
-    let (marks, hash) = (number()?, number()?);
+    let marks = words.next()?.split_terminator(',').map(|mark| mark.parse().ok());
+    let marks = marks.collect::<Option<_>>()?;
+    let hash = u64::from_str_radix(words.next()?, 16).ok()?;
     let ending = match ending {
         "n" => return Some((trial, None)),
         "r" => Ending::Returned,

@@ -15,6 +15,7 @@ pub mod registers;
 mod render;
 mod shape;
 mod source;
+pub mod suspects;
 mod trial;
 pub mod value;
 
@@ -22,7 +23,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bench::{Bench, Survey};
-use driver::Driver;
+use driver::{Driver, Marks};
 use menu::{Menu, View};
 use planner::Planner;
 use pool::Pool;
@@ -37,56 +38,36 @@ use crate::{Effort, Side, Sides};
 /// In basic blocks, which run at some hundred million a second.
 const SEARCH_BUDGET: i64 = 120_000_000;
 const ROUNDS: usize = 3;
-const MOST_CAUSES: usize = 16;
+/// In one survey, sets of changed functions whose candidates all prove to be accidents.
+const MOST_ACCIDENTS: usize = 16;
 const ATTEMPTS_TO_COMPILE: usize = 4;
 
 pub struct Witness {
-    marks: u64,
+    pub marks: Marks,
     cost: (usize, usize, u128),
     pub sentence: String,
     pub statements: Vec<String>,
 }
 
-/// A set of changed functions is a word with a bit for each.
 #[derive(Default)]
 pub struct Results {
-    bits: BTreeMap<usize, u32>,
+    watched: BTreeSet<usize>,
     witnesses: Vec<Witness>,
-    efforts: BTreeMap<u64, Effort>,
+    efforts: BTreeMap<Marks, Effort>,
 }
 
 impl Results {
     pub fn watching(suspects: impl IntoIterator<Item = usize>) -> Self {
-        let distinct: BTreeSet<_> = suspects.into_iter().collect();
-        Self { bits: distinct.into_iter().zip((0..u64::BITS).cycle()).collect(), ..Self::default() }
+        Self { watched: suspects.into_iter().collect(), ..Self::default() }
     }
 
-    fn marks(&self, entities: &BTreeSet<usize>) -> u64 {
-        entities
-            .iter()
-            .filter_map(|entity| self.bits.get(entity))
-            .fold(0, |marks, bit| marks | 1 << bit)
-    }
-
-    /// The simplest witness that enters changed code only through `suspects`, and those of them
-    /// that it does enter.
-    pub fn witness(&self, suspects: &BTreeSet<usize>) -> Option<(&Witness, BTreeSet<usize>)> {
-        let allowed = self.marks(suspects);
-        let witness = self
-            .witnesses
-            .iter()
-            .filter(|own| own.marks & !allowed == 0)
-            .min_by_key(|own| own.cost)?;
-        let entered = suspects
-            .iter()
-            .copied()
-            .filter(|&entity| self.marks(&[entity].into()) & witness.marks != 0);
-        Some((witness, entered.collect()))
+    /// The simplest witness that enters changed code only through `suspects`.
+    pub fn witness(&self, suspects: &BTreeSet<usize>) -> Option<&Witness> {
+        self.witnesses.iter().filter(|own| own.marks.is_subset(suspects)).min_by_key(|own| own.cost)
     }
 
     pub fn effort(&self, suspects: &BTreeSet<usize>) -> Effort {
-        let marks = self.marks(suspects);
-        let efforts = self.efforts.iter().filter(|(own, _)| **own & marks != 0);
+        let efforts = self.efforts.iter().filter(|(own, _)| !own.is_disjoint(suspects));
         efforts.fold(Effort::default(), |sum, (_, own)| Effort {
             sequences: sum.sequences + own.sequences,
             calls: sum.calls + own.calls,
@@ -117,7 +98,7 @@ impl Search<'_> {
             return Ok(());
         };
         let menu = Menu::new(self.study, cases, &view);
-        let Some((drivers, omitted)) = self.drivers(cases[0], &menu, &results.bits)? else {
+        let Some((drivers, omitted)) = self.drivers(cases[0], &menu, &results.watched)? else {
             return Ok(());
         };
         let recurses = |case: &&Case| {
@@ -156,13 +137,13 @@ impl Search<'_> {
         survey: &Survey,
         results: &mut Results,
     ) -> Result<bool> {
-        let mut all_confirmed = true;
-        for ((_, marks), candidates) in survey.candidates.iter().take(MOST_CAUSES) {
-            if results.witnesses.iter().any(|known| known.marks & !marks == 0) {
+        let mut accidents = 0;
+        for ((_, marks), candidates) in &survey.candidates {
+            if accidents == MOST_ACCIDENTS || results.witness(marks).is_some() {
                 continue;
             }
             let Some(found) = bench.simplest(candidates)? else {
-                all_confirmed = false;
+                accidents += 1;
                 continue;
             };
             let (sentence, statements) =
@@ -170,7 +151,7 @@ impl Search<'_> {
             let (marks, cost) = (found.marks(), found.trial.cost());
             results.witnesses.push(Witness { marks, cost, sentence, statements });
         }
-        Ok(all_confirmed)
+        Ok(accidents == 0)
     }
 
     fn view(&self, case: &Case) -> Option<View<'_>> {
@@ -186,7 +167,7 @@ impl Search<'_> {
         &self,
         case: &Case,
         menu: &Menu,
-        bits: &BTreeMap<usize, u32>,
+        watched: &BTreeSet<usize>,
     ) -> Result<Option<(Sides<Driver<'_>>, BTreeSet<usize>)>> {
         let bodies = Sides::of(|side| self.study.body_of(&case.paths[side]).ok_or(()));
         let (Ok(bodies), false) = (bodies.both(), menu.operations.is_empty()) else {
@@ -215,7 +196,7 @@ impl Search<'_> {
             let Sides { before, after } = Sides::in_parallel(compile).both()?;
             if before.is_ok() && after.is_ok() {
                 let marks =
-                    Sides::in_parallel(|side| drivers[side].marks_for(self.study, side, bits))
+                    Sides::in_parallel(|side| drivers[side].marks_for(self.study, side, watched))
                         .both()?;
                 (drivers.before.marks, drivers.after.marks) = (marks.before, marks.after);
                 return Ok(Some((drivers, omitted)));

@@ -1,26 +1,20 @@
 //! From the findings on each instance to the report.
 
+mod calls;
+mod changes;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path as FilePath;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use crate::code::is_assertion;
 use crate::copy::Revision;
-use crate::diff::Status;
 use crate::rules::{self, Finding};
 use crate::run::Instance;
 use crate::study::{Case, Entity, Path, Study};
-use crate::witness::registers::arguments;
-use crate::witness::value::Value;
 use crate::witness::{Results, Witness};
-use crate::{
-    Call, Category, Change, Effort, FORMAT, Group, Outcome, Report, Side, Sides, Test, Verdict,
-    names,
-};
-
-const CALLS_SHOWN: usize = 120;
+use crate::{Category, Effort, FORMAT, Group, Outcome, Report, Side, Sides, Test, Verdict};
 
 /// What a new test did in the old revision.
 static ABSENT: LazyLock<Instance> = LazyLock::new(Instance::default);
@@ -60,7 +54,7 @@ impl<'a> Conclusion<'a> {
         for (old, new) in self.study.instances() {
             by_test.entry(&new.test).or_default().push((old, new));
         }
-        let (changes, numbers) = self.changes();
+        let (changes, numbers) = changes::list(self.study);
         let (mut tests, mut causes) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for (name, instances) in by_test {
             let judged = instances.into_iter().map(|(old, new)| self.judge(old, new, &lines));
@@ -91,7 +85,7 @@ impl<'a> Conclusion<'a> {
         let study = self.study;
         let case = study.case(Sides { before: old.unwrap_or(&ABSENT), after: new });
         let plain = |case, finding| Judged { case, finding, witness: None, effort: None };
-        if let Some(finding) = by_outcome(old, new) {
+        if let Some(finding) = rules::by_outcome(old, new) {
             return plain(case, finding);
         }
         let Some(results) = self.results else {
@@ -114,8 +108,8 @@ impl<'a> Conclusion<'a> {
             return plain(case, finding);
         };
         let suspects = rules::suspects(study, &case);
-        let (witness, through) = results.witness(&suspects).unzip();
-        let mut finding = rules::judge(study, &case, through.as_ref());
+        let witness = results.witness(&suspects);
+        let mut finding = rules::judge(study, &case, witness.map(|witness| &witness.marks));
         let is_test_as_it_was = case.changed.iter().all(|&own| {
             !study.entities[own].is_harness || !study.entities[own].status.may_behave_otherwise()
         });
@@ -184,7 +178,9 @@ impl<'a> Conclusion<'a> {
             location: bodies.after.or(bodies.before).map(|body| body.location(Side::After).clone()),
             related: finding.related,
             effort,
-            calls: Sides::of(|side| if matters { self.calls(side, &case) } else { Vec::new() }),
+            calls: Sides::of(|side| {
+                if matters { calls::sequence(self.study, side, &case) } else { Vec::new() }
+            }),
             assertions: Sides::of(|side| self.assertions(side, &case.paths[side], lines)),
             changes: changes.into_iter().collect(),
             source: Sides::of(|side| {
@@ -195,158 +191,6 @@ impl<'a> Conclusion<'a> {
             }),
         }
     }
-
-    fn calls(&self, side: Side, case: &Case) -> Vec<Call> {
-        let other = &case.paths[side.other()];
-        let events = case.instances[side].trace.events.iter();
-        let calls = events.filter_map(|event| {
-            let (number, name) = &self.study.symbols[side][event.function];
-            let entity = &self.study.entities[*number];
-            let location = entity.location(side).clone();
-            let known = entity.functions[side]
-                .filter(|_| !name.is_local())
-                .map(|f| arguments(&event.registers, name, &f.declaration));
-            let argument = |(index, ty): (usize, &String)| match known
-                .as_ref()
-                .and_then(|known| known[index].as_ref())
-            {
-                Some(Value::Integer(value)) if ty == "bool" => (*value != 0).to_string(),
-                Some(Value::Integer(value)) => value.to_string(),
-                Some(Value::Real(value)) => format!("{value:?}"),
-                Some(Value::Null) => "nullptr".into(),
-                _ => names::without_arguments(&names::familiar(ty)),
-            };
-            let owner = match self
-                .study
-                .code(side)
-                .classes
-                .contains_key(&names::without_arguments(&name.scope))
-            {
-                _ if entity.is_harness => "test".to_owned(),
-                true => name.scope.clone(),
-                false => FilePath::new(&location.file).file_name()?.to_string_lossy().into_owned(),
-            };
-            // The class that a test's macro declares has nothing of its own to build.
-            let is_glue =
-                entity.is_special() && entity.scope.ends_with("_Test") && event.depth == 0;
-            Some((
-                is_glue,
-                Call {
-                    depth: event.depth,
-                    owner,
-                    function: name.name.clone(),
-                    arguments: name
-                        .parameters
-                        .iter()
-                        .enumerate()
-                        .map(argument)
-                        .collect::<Vec<_>>()
-                        .join(", "),
-                    parameters: name.parameters.clone(),
-                    location,
-                    changed: entity.status != Status::Same || !other.ran.contains(number),
-                },
-            ))
-        });
-        let mut in_glue = false;
-        let kept = calls.filter_map(|(is_glue, call)| {
-            in_glue = is_glue || in_glue && call.depth > 0;
-            (!is_glue).then(|| Call { depth: call.depth - usize::from(in_glue), ..call })
-        });
-        kept.take(CALLS_SHOWN).collect()
-    }
-
-    /// All changes, and for each entity those that bear on it.
-    fn changes(&self) -> (Vec<Change>, BTreeMap<usize, Vec<usize>>) {
-        let Study { diff, entities, .. } = self.study;
-        let (mut changes, mut numbers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        let mut add = |name: String,
-                       excerpts: Sides<Option<&crate::Excerpt>>,
-                       bears: &mut dyn Iterator<Item = usize>| {
-            bears.for_each(|entity| numbers.entry(entity).or_default().push(changes.len()));
-            changes.push(Change {
-                name,
-                before: excerpts.before.cloned(),
-                after: excerpts.after.cloned(),
-            });
-        };
-        let is_glue =
-            |entity: &Entity| entity.scope.ends_with("_Test") && entity.name != "TestBody";
-        for (number, entity) in entities
-            .iter()
-            .enumerate()
-            .filter(|(_, own)| own.status != Status::Same && !is_glue(own))
-        {
-            add(
-                entity.signature.clone(),
-                Sides::of(|side| Some(&entity.functions[side]?.excerpt)),
-                &mut [number].into_iter(),
-            );
-        }
-        for (both, own) in diff.redefined.iter().zip(diff.redefined_names()) {
-            let mut users = (0..entities.len())
-                .filter(|&number| entities[number].status == Status::Uses(own.name.clone()));
-            add(
-                names::qualified(&own.scope, &own.name),
-                Sides::of(|side| Some(&both[side]?.excerpt)),
-                &mut users,
-            );
-        }
-        // A change of bases or of `virtual` is in no function's text.
-        for (name, new) in &diff.code.after.classes {
-            let outline = |class: &'a crate::code::Class| {
-                (
-                    &class.base_types,
-                    class.methods.iter().map(|own| (&own.name, own.is_virtual)).collect::<Vec<_>>(),
-                )
-            };
-            if let Some(old) =
-                diff.code.before.classes.get(name).filter(|old| outline(old) != outline(new))
-            {
-                let mut members =
-                    (0..entities.len()).filter(|&number| entities[number].scope == *name);
-                add(
-                    name.clone(),
-                    Sides { before: Some(&old.excerpt), after: Some(&new.excerpt) },
-                    &mut members,
-                );
-            }
-        }
-        (changes, numbers)
-    }
-}
-
-/// The verdicts that follow from how the test ended in each revision.
-fn by_outcome(old: Option<&Instance>, new: &Instance) -> Option<Finding> {
-    let happened = match new.outcome {
-        Outcome::Failed => Some("It fails"),
-        Outcome::Crashed => Some("It crashes"),
-        Outcome::Hung => Some("It hangs"),
-        Outcome::Flaky => Some("It is flaky: it varies between runs, and passes only in some"),
-        Outcome::NotRun | Outcome::Passed | Outcome::Skipped => None,
-    };
-    let was = old.map(|old| old.outcome);
-    if let Some(happened) = happened {
-        let already = if was == Some(new.outcome) { ", as it did before the change" } else { "" };
-        let detail =
-            if new.message.is_empty() { String::new() } else { format!(": {}", new.message) };
-        return Some(Finding::new(Category::Failing, format!("{happened}{already}{detail}.")));
-    }
-    Some(match (was, new.outcome) {
-        (None, _) => Finding::new(Category::Other, "The test is new."),
-        (Some(Outcome::Passed), Outcome::Skipped) => {
-            Finding::new(Category::Other, "It used to run, and now skips itself.")
-                .with_verdict(Verdict::Stale)
-        }
-        (_, Outcome::Skipped) => Finding::new(Category::Unaffected, "It skips itself."),
-        (Some(Outcome::Passed | Outcome::NotRun), _) => return None,
-        (Some(Outcome::Flaky), _) => {
-            Finding::new(Category::Other, "It passes now; before the change it was flaky.")
-        }
-        (Some(_), _) => {
-            Finding::new(Category::Other, "It passes now, and did not before the change.")
-        }
-    })
 }
 
 fn source(side: Side, body: &Entity, lines: &Lines) -> String {
