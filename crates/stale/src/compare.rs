@@ -13,7 +13,7 @@ use crate::copy::{self, Revision};
 use crate::reading::{code_files, read, read_changes};
 use crate::run::{Runner, Suite};
 use crate::study::Study;
-use crate::witness::suspects::{driver_groups, files_for_drivers, suspect_cases};
+use crate::witness::suspects::{files_for_drivers, searches, suspect_cases};
 use crate::witness::{Results, Search};
 use crate::{Mode, Outcome, Report, Request, Side, Sides, unrun};
 
@@ -54,7 +54,7 @@ pub fn compare(request: &Request, progress: &(dyn Fn(&str, f64) + Sync)) -> Resu
     let mut results =
         Results::watching(cases.iter().flat_map(|(_, suspects)| suspects.iter().copied()));
     let search = Search { study: &study, revisions, builds: &builds, tools: &tools };
-    for group in driver_groups(&study, &cases) {
+    for group in searches(&study, &cases) {
         let (cases, suspects): (Vec<_>, Vec<_>) =
             group.iter().map(|(case, own)| (case, own)).unzip();
         search.run(&cases, &suspects, &mut results)?;

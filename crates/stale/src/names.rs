@@ -77,6 +77,15 @@ pub fn portable(spelled: &str) -> String {
     plain.replace("( ", "(").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A C type as C++ sees it: `wchar_t` is only another name for an integer in C.
+pub fn wide(canonical: String, written: &str) -> String {
+    let element = |ty: &str| pointee(pointee(ty)).to_owned();
+    match element(written) == "wchar_t" {
+        true => canonical.replace(&element(&canonical), "wchar_t"),
+        false => canonical,
+    }
+}
+
 /// `text` with the standard library's types as people write them.
 pub fn familiar(text: &str) -> String {
     let mut text = text.replace("__cxx11::", "").replace("__1::", "");

@@ -300,6 +300,22 @@ impl<'a> Study<'a> {
     }
 }
 
+impl Case<'_> {
+    /// The changed functions, and those that lead to one in the old revision.
+    pub fn approaches(&self) -> BTreeSet<usize> {
+        let mut found = BTreeSet::from_iter(self.changed.iter().copied());
+        loop {
+            let known = found.len();
+            for arrow in &self.paths.before.arrows {
+                found.extend(arrow.caller.filter(|_| found.contains(&arrow.callee)));
+            }
+            if found.len() == known {
+                return found;
+            }
+        }
+    }
+}
+
 impl Path<'_> {
     pub fn calls_from(&self, caller: usize) -> impl Iterator<Item = &Arrow> {
         let first = |caller| Arrow { caller: Some(caller), site: None, callee: 0 };

@@ -66,6 +66,127 @@ fn labelled_cases_get_their_verdicts_and_categories() {
     }
 }
 
+/// Two folders from one header, in which `«old¦new»` marks each edit.
+fn edited(code: &str, tests: &str) -> Project {
+    let [before, after] = [0, 1].map(|side| {
+        let choose = |part: &str| match part.split_once('«') {
+            Some((same, edit)) => format!("{same}{}", edit.split('¦').nth(side).unwrap()),
+            None => part.to_owned(),
+        };
+        code.split('»').map(choose).collect::<String>()
+    });
+    folders(&before, &after, tests)
+}
+
+/// Checks that the cases of the witnesses of these tests all pass before and all fail after.
+#[track_caller]
+fn expect_cases_to_pin(project: &Project, tests: &[&Value]) {
+    let cases: String = tests.iter().map(|test| test["case"].as_str().unwrap()).collect();
+    project.write("case.cc", format!("#include <gtest/gtest.h>\n#include \"code.h\"\n{cases}"));
+    for (side, code, passed) in [("a", 0, tests.len()), ("b", 1, 0)] {
+        project
+            .run("clang++-19", &format!("-I{side} case.cc -lgtest_main -lgtest -o case"))
+            .exits(0);
+        project.run(project.path("case"), "").exits(code).says(&format!("PASSED  ] {passed} test"));
+    }
+}
+
+#[test]
+fn witnesses_pass_containers_streams_structs_callbacks_and_fakes() {
+    let code = r#"#include <functional>
+#include <istream>
+#include <map>
+#include <optional>
+#include <string>
+inline int Sum(const std::map<std::string, int>& all) {
+  int sum = 0;
+  for (auto& entry : all) sum += «entry.second¦entry.second < 0 ? 0 : entry.second»;
+  return sum;
+}
+inline int Words(std::istream& in) {
+  int count = 0;
+  for (std::string word; in >> word;) count «+= 1¦= 1»;
+  return count;
+}
+struct Tank { int level, capacity; };
+inline void tank_init(Tank* tank, int capacity) { *tank = {0, capacity}; }
+inline void tank_fill(Tank* tank) { if (tank->level «<¦<=» tank->capacity) tank->level++; }
+inline int Twice(std::function<int(int)> step, int n) { return step(«step(n)¦n»); }
+enum class Size { Small, Large };
+inline int Cost(std::optional<Size> size) { return size == Size::Large ? «5¦6» : 1; }
+struct Bell { virtual ~Bell() = default; virtual void Ring(int times) = 0; };
+inline void Strike(Bell& bell, int hour) { bell.Ring(«hour¦hour % 12»); }
+"#;
+    let tests = r#"#include <sstream>
+TEST(Takes, Map) { EXPECT_EQ(2, Sum({{"a", 2}})); }
+TEST(Takes, Stream) { std::istringstream in("one"); EXPECT_EQ(1, Words(in)); }
+TEST(Takes, Struct) { Tank tank; tank_init(&tank, 3); tank_fill(&tank); EXPECT_EQ(1, tank.level); }
+TEST(Takes, Callback) { EXPECT_EQ(4, Twice([](int) { return 4; }, 1)); }
+TEST(Takes, Optional) { EXPECT_EQ(1, Cost(Size::Small)); }
+TEST(Takes, Interface) {
+  struct : Bell { int heard = 0; void Ring(int times) override { heard = times; } } bell;
+  Strike(bell, 3);
+  EXPECT_EQ(3, bell.heard);
+}
+"#;
+    let project = edited(code, tests);
+    let report = compare(&project, 1);
+    let stale = ["Map", "Stream", "Struct", "Callback", "Optional", "Interface"]
+        .map(|name| expect(&report, &format!("Takes.{name}"), "stale", "output-change"));
+    expect_cases_to_pin(&project, &stale);
+}
+
+#[test]
+fn calls_that_the_source_does_not_spell_out_get_their_categories() {
+    let code = r#"struct Base { «virtual ¦»~Base() {} };
+struct Derived : Base { ~Derived() {} };
+inline bool Destroy() { Base* object = new Derived; delete object; return true; }
+struct Up { static int Round(int n) { return n + 1; } };
+struct Down { static int Round(int n) { return n; } };
+template <class Policy> struct Rounding { int Apply(int n) { return Policy::Round(n) / 2; } };
+struct Half : Rounding<«Up¦Down»> {};
+struct Sink { template <class T> T Put(T value) { return value; } };
+struct Checked : Sink { template <class T> T Put(T value) { return value < 0 ? 0 : value; } };
+template <class T> T Store(T value) { Checked own; «Checked¦Sink»* sink = &own; return sink->Put(value); }
+inline int Plain(int n) { return n; }
+inline int Absolute(int n) { return n < 0 ? -n : n; }
+inline int Through(int n) { int (*step)(int) = «Plain¦Absolute»; return step(n); }
+struct Scale { int Of(int n) const { return n / 2; } };
+inline int Weigh(int n) { Scale left, right; return «left¦right».Of(n); }
+"#;
+    let tests = "TEST(Call, Destructor) { EXPECT_TRUE(Destroy()); }\n\
+        TEST(Call, Policy) { EXPECT_EQ(2, Half().Apply(4)); }\n\
+        TEST(Call, Template) { EXPECT_EQ(1, Store(1)); }\n\
+        TEST(Call, Pointer) { EXPECT_EQ(1, Through(1)); }\n\
+        TEST(Call, Instance) { EXPECT_EQ(2, Weigh(4)); }\n";
+    let report = compare(&edited(code, tests), 1);
+    expect(&report, "Call.Destructor", "stale", "binding-change");
+    expect(&report, "Call.Policy", "stale", "hierarchy-shift");
+    expect(&report, "Call.Template", "stale", "binding-change");
+    expect(&report, "Call.Pointer", "stale", "call-replacement");
+    expect(&report, "Call.Instance", "valid", "instance-switch");
+}
+
+#[test]
+fn each_of_many_edited_functions_gets_its_own_verdict() {
+    let is_harmless = |n: usize| n % 3 == 0;
+    let function = |n| {
+        let edit = if is_harmless(n) { "«x + 1¦1 + x»" } else { "x + 1" };
+        let comparison = if is_harmless(n) { ">" } else { "«>¦>=»" };
+        format!(
+            "inline int F{n}(int x) {{ return x {comparison} {} ? 0 : {edit}; }}\n",
+            5000 + 7 * n
+        )
+    };
+    let test = |n| format!("TEST(Many, F{n}) {{ if (F{n}(1) != 2) abort(); }}\n");
+    let (code, tests): (String, String) = (0..66).map(|n| (function(n), test(n))).unzip();
+    let report = compare(&edited(&code, &tests), 1);
+    for (n, verdict) in (0..66).map(|n| (n, if is_harmless(n) { "valid" } else { "stale" })) {
+        let category = if is_harmless(n) { "order-change" } else { "output-change" };
+        expect(&report, &format!("Many.F{n}"), verdict, category);
+    }
+}
+
 #[test]
 fn the_case_for_a_witness_passes_before_and_fails_after() {
     let stack = |limit: &str| {
@@ -81,14 +202,7 @@ fn the_case_for_a_witness_passes_before_and_fails_after() {
     let project = folders(&stack(""), &stack("if (size_ == 300) return;"), tests);
     let report = compare(&project, 1);
     expect(&report, "Stacks.StartsEmpty", "unaffected", "unaffected");
-    let case = expect(&report, "Stacks.Grows", "stale", "output-change")["case"].as_str().unwrap();
-    project.write("case.cc", format!("#include <gtest/gtest.h>\n#include \"code.h\"\n{case}"));
-    for (side, code) in [("a", 0), ("b", 1)] {
-        project
-            .run("clang++-19", &format!("-I{side} case.cc -lgtest_main -lgtest -o case"))
-            .exits(0);
-        project.run(project.path("case"), "").exits(code);
-    }
+    expect_cases_to_pin(&project, &[expect(&report, "Stacks.Grows", "stale", "output-change")]);
 }
 
 #[test]
@@ -107,6 +221,14 @@ fn inputs_that_the_old_code_does_not_define_are_no_witnesses() {
         effort["sequences"].as_u64() > Some(0) && effort["ignored"].as_u64() > Some(0),
         "{effort}"
     );
+}
+
+#[test]
+fn a_difference_that_rests_on_addresses_is_no_witness() {
+    let code = "inline int Bucket(int n) {\n  static char block;\n  \
+        return n == 1 ? 0 : «reinterpret_cast<long>(&block) >> 16 & 3¦2»;\n}\n";
+    let project = edited(code, "TEST(Bucket, One) { EXPECT_EQ(0, Bucket(1)); }\n");
+    expect(&compare(&project, 0), "Bucket.One", "valid", "other");
 }
 
 #[test]
@@ -192,6 +314,18 @@ fn a_build_command_builds_folders_with_spaces_and_windows_line_ends() {
     );
     expect(&report, "Grade.Passes", "stale", "output-change");
     expect(&report, "Other.Adds", "unaffected", "unaffected");
+}
+
+#[test]
+fn c_that_is_compiled_as_c_takes_wide_text() {
+    let header = "#include <stddef.h>\nextern \"C\" int is_blank(const wchar_t* text);\n";
+    let project = folders(header, header, "TEST(Text, Word) { EXPECT_FALSE(is_blank(L\"a\")); }\n");
+    for (side, blank) in [("a", "!*text"), ("b", "*text <= ' '")] {
+        let code = format!("int is_blank(const wchar_t* text) {{ return {blank}; }}\n");
+        project.write(&format!("{side}/code.c"), format!("#include <stddef.h>\n{code}"));
+    }
+    let build = "--build 'cc -c code.c && c++ test.cc code.o -lgtest_main -lgtest'";
+    stale(&project, &format!("--before a --after b {build}")).exits(1).says("witness: is_blank(L");
 }
 
 #[test]

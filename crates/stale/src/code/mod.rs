@@ -15,6 +15,8 @@ use crate::{Excerpt, Location};
 pub struct Code {
     /// Those that are defined in the files that were asked for, in order of file and place.
     pub functions: Vec<Function>,
+    /// The indices of the functions of each name.
+    namesakes: BTreeMap<String, Vec<usize>>,
     pub definitions: Vec<Definition>,
     /// By qualified name, without template arguments. These come from all files that were seen.
     pub classes: BTreeMap<String, Class>,
@@ -235,17 +237,41 @@ impl Function {
 }
 
 impl Code {
+    /// Adds what other translation units hold. What several of them show is kept once.
+    fn absorb(&mut self, parts: Vec<Self>) {
+        for part in parts {
+            self.functions.extend(part.functions);
+            self.definitions.extend(part.definitions);
+            self.classes.extend(part.classes);
+            self.enums.extend(part.enums);
+            self.strings.extend(part.strings);
+            self.defaults.extend(part.defaults);
+        }
+        let key = |f: &Function| (f.location().file.clone(), f.span.start, f.declaration.id());
+        self.functions.sort_by_cached_key(key);
+        self.functions.dedup_by_key(|function| key(function));
+        self.namesakes.clear();
+        for (index, function) in self.functions.iter().enumerate() {
+            self.namesakes.entry(function.declaration.name.clone()).or_default().push(index);
+        }
+        let mut seen = BTreeSet::new();
+        self.definitions
+            .retain(|d| seen.insert((d.excerpt.location.clone(), d.scope.clone(), d.name.clone())));
+        self.definitions.sort_by(|a, b| a.excerpt.location.cmp(&b.excerpt.location));
+    }
+
     /// The index of the function that `symbol` was compiled from, or that it is local to.
     pub fn function_of(&self, symbol: &Symbol, name: &Name) -> Option<usize> {
         let start = self.functions.partition_point(|f| f.location().file < symbol.file);
-        let in_file =
-            self.functions[start..].iter().take_while(|f| f.location().file == symbol.file);
+        let begun = self.functions[start..]
+            .partition_point(|f| f.location().file == symbol.file && f.span.start.0 <= symbol.line);
+        let in_file = self.functions[start..][..begun].iter();
         let fits = |function: &Function| {
             let own = &function.declaration;
             let is_named =
-                own.name == name.name || is_operator(&own.name) && is_operator(&name.name);
-            (function.span.start.0..=function.span.end.0).contains(&symbol.line)
-                && (is_named || name.is_local() || name.is_mangled())
+                || own.name == name.name || is_operator(&own.name) && is_operator(&name.name);
+            symbol.line <= function.span.end.0
+                && (is_named() || name.is_local() || name.is_mangled())
         };
         // Macros can put many functions on one line.
         let scope = names::without_arguments(&name.scope);
@@ -301,7 +327,7 @@ impl Code {
             Some(callee) => own.id() == callee.id(),
             None => call.receiver.is_empty() || own.is_member(),
         };
-        let all = self.functions.iter().map(|function| &function.declaration).enumerate();
-        all.filter(|(_, own)| own.name == call.name && fits(own)).map(|(index, _)| index).collect()
+        let namesakes = self.namesakes.get(&call.name).into_iter().flatten().copied();
+        namesakes.filter(|&index| fits(&self.functions[index].declaration)).collect()
     }
 }

@@ -71,23 +71,7 @@ impl<'a> Reader<'a> {
             .map(|(unit, files)| self.parse(*unit, files))
             .collect::<Result<_>>()?;
         self.files.extend(files.iter().cloned());
-        let code = &mut self.code;
-        for part in parts {
-            code.functions.extend(part.functions);
-            code.definitions.extend(part.definitions);
-            code.classes.extend(part.classes);
-            code.enums.extend(part.enums);
-            code.strings.extend(part.strings);
-            code.defaults.extend(part.defaults);
-        }
-        let function_key =
-            |f: &Function| (f.location().file.clone(), f.span.start, f.declaration.id());
-        code.functions.sort_by_cached_key(function_key);
-        code.functions.dedup_by_key(|function| function_key(function));
-        let mut seen = BTreeSet::new();
-        code.definitions
-            .retain(|d| seen.insert((d.excerpt.location.clone(), d.scope.clone(), d.name.clone())));
-        code.definitions.sort_by(|a, b| a.excerpt.location.cmp(&b.excerpt.location));
+        self.code.absorb(parts);
         Ok(())
     }
 
@@ -347,12 +331,14 @@ pub(super) fn declaration(cursor: Cursor) -> Declaration {
     let name = cursor.spelling();
     let is_special = matches!(kind, Kind::Constructor | Kind::Destructor);
     let canonical = cursor.ty().canonical();
+    let written: Vec<_> = cursor.ty().parameters().into_iter().map(Type::spelling).collect();
+    let types = canonical.parameters().into_iter().zip(&written);
     Declaration {
         scope: scope_of(cursor),
         name: if is_special { names::without_arguments(&name) } else { name },
         kind,
-        parameters: canonical.parameters().into_iter().map(spell).collect(),
-        written_parameters: cursor.ty().parameters().into_iter().map(Type::spelling).collect(),
+        parameters: types.map(|(ty, written)| names::wide(spell(ty), written)).collect(),
+        written_parameters: written,
         parameter_names: parameters(cursor).into_iter().map(Cursor::spelling).collect(),
         result: spell(canonical.result()),
         is_const: cursor.is_const_method(),

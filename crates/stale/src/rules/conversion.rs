@@ -27,7 +27,8 @@ pub fn find(study: &Study, case: &Case, differs: bool) -> Option<Finding> {
             let is_deduced = is.contains("type-parameter") && passed.iter().all(|ty| ty == was);
             // A parameter that was inserted or removed shifts the others, and converts nothing.
             let is_in_place = types.before.len() == types.after.len();
-            let is_shifted = !is_in_place && old.parameter_names.get(index) != new.parameter_names.get(index);
+            let is_shifted =
+                !is_in_place && old.parameter_names.get(index) != new.parameter_names.get(index);
             was != is
                 && !is_deduced
                 && !is_shifted

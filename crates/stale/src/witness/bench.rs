@@ -14,6 +14,7 @@ const CONFIRMATION_BUDGET: i64 = 20_000_000;
 const ISOLATED_TRIALS: usize = 1200;
 const CANDIDATES: usize = 24;
 const ROUNDS_OF_SIMPLIFYING: usize = 24;
+const RECURRENCES: usize = 5;
 const VARIANTS: usize = 120;
 
 /// No sensible code needs much time or stack for values up to this size. Recursion may take
@@ -29,6 +30,7 @@ pub struct Bench<'a> {
 }
 
 /// A trial cut off at the step where the revisions part.
+#[derive(Clone)]
 pub struct Candidate {
     pub trial: Trial,
     pub seen: Sides<Seen>,
@@ -45,6 +47,12 @@ pub struct Survey {
 impl Candidate {
     pub fn marks(&self) -> Marks {
         &self.seen.before.marks | &self.seen.after.marks
+    }
+
+    /// Its results agree, so that no assertion on them would show the difference.
+    fn is_only_in_callbacks(&self) -> bool {
+        let Sides { before, after } = &self.seen;
+        before.ending == after.ending && before.results().eq(after.results())
     }
 }
 
@@ -109,24 +117,48 @@ impl<'a> Bench<'a> {
 
     /// The simplest form of one of `candidates` that is a true difference.
     pub fn simplest(&self, candidates: &[Candidate]) -> Result<Option<Candidate>> {
-        let Some(mut found) = self.confirm(&sample(candidates))? else { return Ok(None) };
+        let Some(found) = self.confirm(&sample(candidates))? else { return Ok(None) };
         // Each run of a trial that does not finish takes its whole budget.
-        let rounds =
-            if found.seen.after.ending == Ending::Exhausted { 1 } else { ROUNDS_OF_SIMPLIFYING };
-        'rounds: for _ in 0..rounds {
-            // Most rounds need only the first few.
-            let variants = found.trial.simpler(self.operations);
-            for some in variants[..variants.len().min(VARIANTS)].chunks(CANDIDATES) {
-                if let Some(simpler) =
-                    self.confirm(some)?.filter(|own| own.marks().is_subset(&found.marks()))
-                {
-                    found = simpler;
-                    continue 'rounds;
-                }
-            }
-            break;
+        if found.seen.after.ending == Ending::Exhausted {
+            return Ok(self.simplify(&found)?.or(Some(found)));
         }
-        Ok(Some(found))
+        if !self.recurs(&found)? {
+            return Ok(None);
+        }
+        let mut simplest = found.clone();
+        for _ in 0..ROUNDS_OF_SIMPLIFYING {
+            let Some(simpler) = self.simplify(&simplest)? else { break };
+            simplest = simpler;
+        }
+        Ok(Some(if self.recurs(&simplest)? { simplest } else { found }))
+    }
+
+    /// A simpler trial that shows as much.
+    fn simplify(&self, found: &Candidate) -> Result<Option<Candidate>> {
+        let is_as_good = |own: &Candidate| {
+            own.marks().is_subset(&found.marks())
+                && (found.is_only_in_callbacks() || !own.is_only_in_callbacks())
+        };
+        // Most of the time only the first few are needed.
+        let variants = found.trial.simpler(self.operations);
+        for some in variants[..variants.len().min(VARIANTS)].chunks(CANDIDATES) {
+            if let Some(simpler) = self.confirm(some)?.filter(is_as_good) {
+                return Ok(Some(simpler));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the old code does the same every time. Each process has other addresses, and code
+    /// that depends on them, or on chance, can seem steady in two.
+    fn recurs(&self, found: &Candidate) -> Result<bool> {
+        for _ in 0..RECURRENCES {
+            let again = self.confirm(std::slice::from_ref(&found.trial))?;
+            if again.is_none_or(|again| again.seen.before.hash != found.seen.before.hash) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The simplest of `trials` on which the old code is steady whatever lies around its memory,
@@ -150,8 +182,10 @@ impl<'a> Bench<'a> {
             };
             (outcomes(&above)? == outcomes(&below)?).then_some(found)
         });
-        Ok(confirmed
-            .min_by_key(|found| (found.seen.after.ending != Ending::Returned, found.trial.cost())))
+        Ok(confirmed.min_by_key(|found| {
+            let returns = found.seen.after.ending == Ending::Returned;
+            (!returns, found.is_only_in_callbacks(), found.trial.cost())
+        }))
     }
 }
 

@@ -95,10 +95,8 @@ pub fn describe(call: &str, passed: &[String], seen: &Sides<Seen>) -> (String, V
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let results = Sides::of(|side| {
-        seen[side].values.iter().filter(|(path, _)| !path.contains("callback")).collect::<Vec<_>>()
-    });
-    let Some(((path, old), (_, new))) = results.before.into_iter().zip(results.after).find(differs)
+    let Some(((path, old), (_, new))) =
+        seen.before.results().zip(seen.after.results()).find(differs)
     else {
         let Sides { before, after } = Sides::of(|side| calls_back(&seen[side]));
         return match before == after {

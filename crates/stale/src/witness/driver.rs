@@ -74,6 +74,13 @@ pub struct Seen {
     pub values: Vec<(String, String)>,
 }
 
+impl Seen {
+    /// The values other than those that a callback was given.
+    pub fn results(&self) -> impl Iterator<Item = &(String, String)> {
+        self.values.iter().filter(|(path, _)| !path.contains("callback"))
+    }
+}
+
 /// What one trial did; nothing, if the budget did not reach it.
 #[derive(Clone, Default)]
 pub struct Ran {

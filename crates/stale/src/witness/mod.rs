@@ -119,7 +119,7 @@ impl Search<'_> {
                 survey = bench.survey(&trials, is_isolated, budget, &mut results.efforts)?;
                 self.examine(&bench, &menu, &survey, results)?;
             }
-            if is_settled(results) || is_isolated || round == ROUNDS {
+            if is_settled(results) || round == ROUNDS {
                 break;
             }
             // The driver learns again from the old ones what is no longer new.

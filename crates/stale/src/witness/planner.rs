@@ -12,6 +12,8 @@ const TRIALS: usize = 6000;
 const VARIATIONS: usize = 5000;
 const MOST_REPEATS: i128 = 70_000;
 const MOST_OBSERVERS: usize = 12;
+const FEW_OTHERS: usize = 8;
+const ENTRY_WEIGHT: usize = 3;
 
 /// A trial gets no more calls after this many. With those that end it, the driver has room for it.
 const MOST_STEPS: usize = 60;
@@ -51,11 +53,11 @@ impl<'a> Planner<'a> {
         let mut sweeps = Vec::new();
         for &operation in &self.usable {
             let own = self.operation(operation);
+            let delay = self.heaviest() / self.weight(operation);
             for (position, parameter) in own.parameters.iter().enumerate() {
                 let values = self.pool.sweep(&parameter.shape).into_iter().enumerate();
-                sweeps.extend(values.map(|(rank, value)| {
-                    (rank * if own.is_entry { 1 } else { 3 }, operation, position, value)
-                }));
+                sweeps
+                    .extend(values.map(|(rank, value)| (rank * delay, operation, position, value)));
             }
         }
         sweeps.sort_by_key(|(rank, ..)| *rank);
@@ -168,15 +170,29 @@ impl<'a> Planner<'a> {
         &self.menu.operations[index]
     }
 
+    /// The weight of a way to changed code. However many the other operations are, they must not
+    /// crowd those out.
+    fn heaviest(&self) -> usize {
+        let others = self.usable.len().saturating_sub(self.menu.approaches);
+        ENTRY_WEIGHT * (others / self.menu.approaches.max(FEW_OTHERS)).max(1)
+    }
+
+    /// How often an operation is tried, in proportion.
+    fn weight(&self, index: usize) -> usize {
+        match self.operation(index).is_entry {
+            true if index < self.menu.approaches => self.heaviest(),
+            true => ENTRY_WEIGHT,
+            false => 1,
+        }
+    }
+
     fn one_in(&mut self, chances: u32) -> bool {
         self.dice.random.u32(..chances) == 0
     }
 
     fn pick(&mut self, fits: impl Fn(&Operation) -> bool) -> Option<usize> {
         let fitting = self.usable.iter().filter(|&&index| fits(self.operation(index)));
-        let weighted = fitting.flat_map(|&index| {
-            std::iter::repeat_n(index, if self.operation(index).is_entry { 3 } else { 1 })
-        });
+        let weighted = fitting.flat_map(|&index| std::iter::repeat_n(index, self.weight(index)));
         self.dice.random.choice(weighted.collect::<Vec<_>>())
     }
 

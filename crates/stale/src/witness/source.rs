@@ -239,8 +239,9 @@ impl Writer<'_> {
     /// which spares the compiler GoogleTest's headers. Each line keeps its number.
     pub fn preamble(&self, text: &str, path: &Path, file: &str, whole: bool) -> String {
         let functions = self.study.code(self.side).functions.iter();
-        let tests: Vec<_> = functions
+        let in_tests: BTreeSet<_> = functions
             .filter(|f| f.declaration.name == "TestBody" && f.location().file == file)
+            .flat_map(|test| test.span.start.0..=test.span.end.0)
             .collect();
         let (mut continues, mut registers) = (false, false);
         let mut kept = format!("#line 1 {:?}\n", path.to_string_lossy());
@@ -249,8 +250,7 @@ impl Writer<'_> {
             let is_directive = continues || trimmed.starts_with('#');
             registers |= !is_directive
                 && (trimmed.starts_with("INSTANTIATE_") || trimmed.starts_with("REGISTER_TYPED_"));
-            let is_test = registers
-                || tests.iter().any(|test| (test.span.start.0..=test.span.end.0).contains(&number));
+            let is_test = registers || in_tests.contains(&number);
             let is_framework = trimmed.contains("gtest/") || trimmed.contains("gmock/");
             if if is_directive { whole || !is_framework } else { whole && !is_test } {
                 kept += line;

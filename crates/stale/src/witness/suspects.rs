@@ -9,6 +9,9 @@ use crate::{Outcome, Side, Sides, rules};
 /// Each costs a compilation in both revisions. Past so many, only an edited function earns one.
 const FEW_DRIVERS: usize = 4;
 
+/// One search has trials enough for about so many edited functions.
+const EDITS_IN_A_SEARCH: usize = 8;
+
 /// A case, with the functions through which it might behave otherwise.
 pub type Suspect<'a> = (Case<'a>, BTreeSet<usize>);
 
@@ -28,11 +31,26 @@ pub fn suspect_cases<'a>(study: &Study<'a>) -> Vec<Suspect<'a>> {
     passing.filter_map(suspect).collect()
 }
 
+/// The cases of each search. All of one search are in one file of tests.
+pub fn searches<'c, 'a>(study: &Study<'a>, cases: &'c [Suspect<'a>]) -> Vec<Vec<&'c Suspect<'a>>> {
+    let mut searches = BTreeMap::<_, Vec<_>>::new();
+    for (file, group) in driver_groups(study, cases).into_iter().enumerate() {
+        let mut turns = BTreeMap::new();
+        for suspect in group {
+            let edits =
+                suspect.1.iter().filter(|&&own| study.entities[own].status == Status::Edited);
+            let turn = |&edit: &usize| {
+                let next = turns.len() / EDITS_IN_A_SEARCH;
+                *turns.entry(edit).or_insert(next)
+            };
+            searches.entry((file, edits.map(turn).max().unwrap_or(0))).or_default().push(suspect);
+        }
+    }
+    searches.into_values().collect()
+}
+
 /// The cases by their file of tests, for files that together reach the changed functions.
-pub fn driver_groups<'c, 'a>(
-    study: &Study<'a>,
-    cases: &'c [Suspect<'a>],
-) -> Vec<Vec<&'c Suspect<'a>>> {
+fn driver_groups<'c, 'a>(study: &Study<'a>, cases: &'c [Suspect<'a>]) -> Vec<Vec<&'c Suspect<'a>>> {
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for suspect in cases {
         if let Some(body) = study.body_of(&suspect.0.paths.after) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Builder, Form};
+use super::{Builder, Form, MOST_OPERATIONS};
 use crate::code::{DefinitionKind, Kind};
 use crate::diff::Status;
 use crate::names::{self, familiar, without_arguments};
@@ -29,9 +29,18 @@ impl<'a> Builder<'_, 'a> {
                 called.entry(event.function).and_modify(|calls| calls.push(&event.registers));
             }
         }
-        let added: BTreeMap<_, _> = (called.iter())
-            .filter_map(|(&symbol, calls)| Some((symbol, self.entry(symbol, calls)?)))
-            .collect();
+        let approaches: BTreeSet<_> = cases.iter().flat_map(|case| case.approaches()).collect();
+        let (near, aside): (Vec<_>, Vec<_>) = (called.iter())
+            .partition(|(symbol, _)| approaches.contains(&self.study.symbols.before[**symbol].0));
+        let mut added = BTreeMap::new();
+        let mut add = |builder: &mut Self, entries: &[(&usize, &Vec<&[u64]>)]| {
+            for &(&symbol, calls) in entries {
+                added.extend(builder.entry(symbol, calls).map(|index| (symbol, index)));
+            }
+        };
+        add(self, &near);
+        self.menu.approaches = self.menu.operations.len();
+        add(self, &aside[..aside.len().min(MOST_OPERATIONS / 2)]);
         cases.iter().for_each(|case| self.note_starters(case.instances.before, &added));
 
         // What one function of a C module does to its state may show only through another.

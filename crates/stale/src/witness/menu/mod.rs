@@ -62,6 +62,8 @@ pub enum Holding {
 #[derive(Default)]
 pub struct Menu {
     pub operations: Vec<Operation>,
+    /// So many of the first operations are those through which the tests reach changed code.
+    pub approaches: usize,
     /// For each class that may be in a result, the fields and calls that show its state.
     pub members: BTreeMap<String, Vec<Sides<String>>>,
     /// The enums that may be in a result, with their enumerators.
