@@ -1,5 +1,4 @@
-//! The `db` commands: filling a schema, writing solved cases, and running them against an
-//! application.
+//! Filling a schema, and running solved cases against an application.
 //!
 //! This crate knows nothing of the command line. What SQL means it leaves to `query`.
 

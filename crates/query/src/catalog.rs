@@ -64,8 +64,10 @@ pub struct Rules {
 pub struct Unique {
     pub name: String,
     /// Its place among the table's keys in the schema. Those past them are not the schema's own, but
-    /// enough to meet a constraint that is not understood, so no proof rests on them.
+    /// enough to meet a constraint that is not understood.
     pub index: usize,
+    /// Whether a proof may rest on it.
+    pub holds_always: bool,
     /// The columns from one of which to the other two rows must also overlap, in order to clash.
     pub period: Option<[usize; 2]>,
     pub keys: Vec<Typed>,
@@ -159,6 +161,7 @@ impl<'a> Catalog<'a> {
         for check in &source.checks {
             match binder().test(&check.expr) {
                 Ok(expr) => {
+                    let expr = expr.typed(Type::Bool).approximate_if(check.doubtful).expr;
                     rules.checks.push((format!("{} CHECK ({})", source.name, check.expr), expr))
                 }
                 Err(fault) => {
@@ -220,6 +223,7 @@ impl<'a> Catalog<'a> {
                 filter,
                 period: None,
                 nulls_distinct: !key.nulls_equal,
+                holds_always: !key.doubtful,
             });
         }
         let exclusions = source.unread.iter().filter(|unread| !unread.met_if_distinct.is_empty());
@@ -247,6 +251,7 @@ impl<'a> Catalog<'a> {
                 period,
                 filter: Vec::new(),
                 nulls_distinct: true,
+                holds_always: false,
             });
         }
         rules.references =
@@ -278,7 +283,7 @@ impl<'a> Catalog<'a> {
             parent: key.parent,
             pairs,
             full: key.match_full,
-            holds_always: alike && !key.partial,
+            holds_always: alike && !key.doubtful,
         }
     }
 

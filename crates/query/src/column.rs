@@ -111,7 +111,10 @@ impl Column {
             }
             _ => (Type::Text(Collation::Opaque), Limits::Special),
         };
-        Self { enforced: !sqlite, ..Self::of(source, ty, limits) }
+        // MySQL's YEAR also holds 0.
+        let is_year =
+            dialect == Dialect::Mysql && source.declared.to_lowercase().starts_with("year");
+        Self { enforced: !sqlite && !is_year, ..Self::of(source, ty, limits) }
     }
 
     fn of(source: &sql::Column, ty: Type, limits: Limits) -> Self {
@@ -155,7 +158,7 @@ impl Column {
                 let (low, high) = self.range(1, denominator);
                 let on_grid = parts.is_none_or(|parts| parts % denominator == 0)
                     && (self.ty != Type::Date || numerator % DAY == 0);
-                on_grid && (low..=high).contains(&numerator) && (numerator > 0 || !self.counted)
+                on_grid && (low..=high).contains(&numerator)
             }
             (&Limits::Length(least, most), Datum::Text(text)) => {
                 let fits =

@@ -32,5 +32,5 @@ pub use function::pattern::{Pattern, Syntax};
 pub use row::RowRules;
 pub use text::Fault;
 pub use workshop::{
-    File, Heading, JSON_SIGNATURE, Outcome, Run, Source, Workshop, json, json_value,
+    File, Heading, JSON_SIGNATURE, Outcome, Run, Source, Workshop, json, json_value, plain_text,
 };

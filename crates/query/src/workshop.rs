@@ -119,8 +119,17 @@ pub(crate) fn signed_json(body: &impl Serialize) -> String {
 }
 
 /// Dates are ISO 8601. SQLite compares them as text, so there they are spelt as in its rows.
+pub fn plain_text(dialect: Dialect, value: &Value) -> String {
+    match value {
+        Value::Timestamp(_) if dialect != Dialect::Sqlite => {
+            value.to_string().replacen(' ', "T", 1)
+        }
+        _ => value.to_string(),
+    }
+}
+
 pub fn json_value(dialect: Dialect, value: &Value) -> Json {
-    let text = value.to_string();
+    let text = plain_text(dialect, value);
     match value {
         Value::Null => Json::Null,
         Value::Bool(truth) => Json::Bool(*truth),
@@ -129,9 +138,7 @@ pub fn json_value(dialect: Dialect, value: &Value) -> Json {
         Value::Int(_) | Value::Decimal(_) | Value::Float(_) => {
             text.parse().map_or(Json::String(text), Json::Number)
         }
-        Value::Timestamp(_) if dialect != Dialect::Sqlite => {
-            Json::String(text.replacen(' ', "T", 1))
-        }
+
         _ => Json::String(text),
     }
 }

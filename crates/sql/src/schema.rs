@@ -88,6 +88,8 @@ pub struct Key {
     /// `NULLS NOT DISTINCT`.
     pub nulls_equal: bool,
     pub deferrable: bool,
+    /// As for a [`Check`].
+    pub doubtful: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,8 +108,8 @@ pub struct ForeignKey {
     /// `MATCH FULL`: the columns are all NULL or none is.
     pub match_full: bool,
     pub deferrable: bool,
-    /// Only some partitions have this key, so a proof must not rest on it.
-    pub partial: bool,
+    /// As for a [`Check`].
+    pub doubtful: bool,
 }
 
 /// A row is refused if `expr` is false. Columns are bare identifiers.
@@ -115,6 +117,8 @@ pub struct ForeignKey {
 pub struct Check {
     pub name: String,
     pub expr: Expr,
+    /// New rows are to meet it, but a table may hold some that do not, so no proof rests on it.
+    pub doubtful: bool,
 }
 
 /// What can be told from the text of a trigger, and of the functions that it calls.

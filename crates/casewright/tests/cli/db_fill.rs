@@ -190,3 +190,15 @@ fn no_output_shows_a_password() {
         assert!(!(ran.stdout + &ran.stderr).contains("hunter2"), "{url}");
     }
 }
+
+#[test]
+fn json_valid_refuses_null_in_older_sqlite() {
+    let schema =
+        "CREATE TABLE t (a text CHECK (json_valid(a)), b text CHECK (b IS NULL OR json_valid(b)));";
+    let project = Project::new(&[("schema.sql", schema)]);
+    let database = Database::holding("sqlite", schema);
+    database.load(
+        &project.casewright("db fill schema.sql --dialect sqlite --rows 200").exits(0).stdout,
+    );
+    assert_eq!(database.load("SELECT count(a), count(b) BETWEEN 100 AND 199 FROM t;"), "200|1");
+}

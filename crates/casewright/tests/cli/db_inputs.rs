@@ -210,19 +210,25 @@ fn a_run_that_cannot_write_or_is_killed_leaves_earlier_results_whole() {
     }
     assert_eq!(project.run("find", "out -name .casewright-*").stdout, "");
 
-    let mut endless = project.command(CASEWRIGHT);
-    let mut endless = endless
-        .args(fill.split(' '))
-        .args(["--rows", "100000000"])
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    while project.run("find", "out -name .casewright-* -size +0").stdout.is_empty() {
-        assert!(endless.try_wait().unwrap().is_none());
+    for signal in ["TERM", "KILL"] {
+        let mut endless = project.command(CASEWRIGHT);
+        let mut endless = endless
+            .args(fill.split(' '))
+            .args(["--rows", "100000000"])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        while project.run("find", "out -name .casewright-* -size +0").stdout.is_empty() {
+            assert!(endless.try_wait().unwrap().is_none());
+        }
+        project.run("sh", &format!("-c 'kill -s {signal} {}'", endless.id())).exits(0);
+        assert!(!endless.wait().unwrap().success());
+        assert_eq!(contents(&project), before);
+        assert_eq!(
+            project.run("find", "out -name .casewright-*").stdout.is_empty(),
+            signal == "TERM"
+        );
     }
-    endless.kill().unwrap();
-    endless.wait().unwrap();
-    assert_eq!(contents(&project), before);
 }
 
 #[test]

@@ -184,3 +184,19 @@ fn an_operand_that_is_not_understood_is_never_taken_for_null() {
         assert_eq!(query["targets"][0]["status"], "open", "{query}");
     }
 }
+
+#[test]
+fn operators_bind_as_in_the_engine() {
+    confirmed("mysql", "SELECT 1 FROM customer WHERE !is_active = 0 AND !isnull(born)", &[]);
+    confirmed("sqlite", "SELECT 1 FROM files f WHERE 2 * f.props->>'n' + 1 > 5", &[]);
+}
+
+#[test]
+fn values_at_the_edges_of_their_types_are_stored_as_they_were_solved() {
+    confirmed("mysql", "SELECT 1 FROM product WHERE id > 0 AND weight > 100000000", &[]);
+    confirmed(
+        "postgres",
+        "SELECT 1 FROM tickets t (n) WHERE n <> 0 AND fields ->> 0 = 'x' AND due_at < 'today'",
+        &[],
+    );
+}

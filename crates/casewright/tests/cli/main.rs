@@ -11,6 +11,7 @@ mod criteria;
 mod db_cover;
 mod db_fill;
 mod db_inputs;
+mod db_proofs;
 mod db_properties;
 mod db_queries;
 mod db_run;

@@ -58,7 +58,11 @@ impl Dissected {
             for check in &table.checks {
                 for expr in conjuncts(&check.expr) {
                     reader.narrow(expr, &mut limits);
-                    let part = Check { name: check.name.clone(), expr: expr.clone() };
+                    let part = Check {
+                        name: check.name.clone(),
+                        expr: expr.clone(),
+                        doubtful: check.doubtful,
+                    };
                     let suggest = |(column, hint): (ColumnId, Hint)| {
                         let computed =
                             if let Hint::NearExpr(expr) = &hint { Some(expr) } else { None };

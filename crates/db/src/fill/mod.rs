@@ -32,7 +32,7 @@ const REFUSALS: u32 = 300;
 /// How often a cycle's rows are made again before its keys must have settled.
 const PASSES: usize = 5;
 
-/// An interrupt ends the process, and with it the solver.
+/// The solver is asked for one row at a time, so it need not heed an interrupt.
 static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Request<'a> {

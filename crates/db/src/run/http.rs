@@ -54,11 +54,11 @@ impl App {
     ) -> Result<Reply> {
         let encoded = |text: &str| utf8_percent_encode(text, RESERVED).to_string();
         let field = |(name, value): &(&str, &Value)| {
-            format!("{}={}", encoded(name), encoded(&shown(value)))
+            format!("{}={}", encoded(name), encoded(&shown(dialect, value)))
         };
         let given = inputs.iter().filter(|input| !input.1.is_null());
         let form = given.map(field).collect::<Vec<_>>().join("&");
-        let path = filled(&when.path, inputs, |text| encoded(&text));
+        let path = filled(&when.path, dialect, inputs, |text| encoded(&text));
         let mut path = format!("{}/{}", self.prefix, path.trim_start_matches('/'));
         let mut body = None;
         if matches!(when.method, "GET" | "DELETE") {
@@ -78,7 +78,7 @@ impl App {
             let mut request =
                 Request::builder().method(method).uri(format!("{}{path}", self.origin));
             for (name, value) in &when.headers {
-                request = request.header(name, filled(value, inputs, |text| text));
+                request = request.header(name, filled(value, dialect, inputs, |text| text));
             }
             let invalid = "the path or a header of `when` is not valid in HTTP";
             let sent = match &body {
@@ -116,21 +116,22 @@ fn unreachable(error: ureq::Error) -> anyhow::Error {
 }
 
 /// A value as a screen shows it.
-fn shown(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::Timestamp(_) => value.to_string().replacen(' ', "T", 1),
-        _ => value.to_string(),
-    }
+fn shown(dialect: Dialect, value: &Value) -> String {
+    if value.is_null() { String::new() } else { query::plain_text(dialect, value) }
 }
 
 /// `template` with each `{name}` replaced. Other braces are text, and so is what is put in.
-pub fn filled(template: &str, values: &Named, escape: impl Fn(String) -> String) -> String {
+pub fn filled(
+    template: &str,
+    dialect: Dialect,
+    values: &Named,
+    escape: impl Fn(String) -> String,
+) -> String {
     let mut parts = template.split('{');
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |text, part| {
         let known = part.split_once('}').and_then(|(name, rest)| {
-            Some(escape(shown(values.iter().find(|value| value.0 == name)?.1)) + rest)
+            Some(escape(shown(dialect, values.iter().find(|value| value.0 == name)?.1)) + rest)
         });
         text + &known.unwrap_or_else(|| format!("{{{part}"))
     })

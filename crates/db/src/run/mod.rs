@@ -186,7 +186,9 @@ impl<'a> Runner<'a> {
         for (texts, wanted, verb) in
             [(&then.contains, true, "lacks"), (&then.lacks, false, "contains")]
         {
-            let texts = texts.iter().map(|template| http::filled(template, &values, |text| text));
+            let texts = texts
+                .iter()
+                .map(|template| http::filled(template, spec.schema.dialect, &values, |text| text));
             let wrong = texts.filter(|text| !text.is_empty() && reply.has(text) != wanted);
             faults.extend(wrong.map(|text| format!("the reply {verb} {text:?}")));
         }

@@ -43,7 +43,7 @@ fn cardinality(array: &Typed) -> Expr {
 impl Binder<'_> {
     pub(super) fn array(&self, elements: Vec<Typed>) -> Typed {
         let (elements, ty) = self.unify(elements);
-        // It is not NULL when an element is, unlike our functions.
+        // It is not NULL when an element is, unlike a call in a formula.
         Expr::Call(Function::Array(ty.clone()), elements)
             .typed(Type::Array(Box::new(ty)))
             .approximate()

@@ -39,6 +39,11 @@ impl Binder<'_> {
     pub(super) fn cast(&self, value: Typed, to: &Type) -> Typed {
         let lenient = self.dialect != Dialect::Postgres;
         self.guess_type(&value, &to.declared());
+        match literal(&value).filter(|_| !lenient && to.is_moment()) {
+            Some("now") => return self.now(to),
+            Some("today") => return self.cast(self.now(&Type::Date), to),
+            _ => {}
+        }
         let is_read = matches!(value.ty, Type::Text(_))
             && (!to.is_text() || !lenient && !matches!(to, Type::Text(_)));
         if let Some(datum) =

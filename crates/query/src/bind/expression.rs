@@ -277,6 +277,12 @@ impl Binder<'_> {
             (Type::Bytes, Limits::Length(_, Some(_))) => {
                 unsupported(&format!("a cast to {data_type}"))
             }
+            // MySQL wraps a negative number around, which we avoid.
+            (&Type::Integer(0, high), _) if !matches!(value.ty, Type::Integer(0.., _)) => {
+                Expr::Within(0, high, Box::new(self.cast(value, ty).expr))
+                    .typed(ty.clone())
+                    .approximate()
+            }
             _ if target.source.ty == sql::Type::Uuid && !sqlite => {
                 self.cast(self.as_uuid(value), ty)
             }

@@ -146,11 +146,16 @@ impl Binder<'_> {
                     }
                     return Ok(from);
                 } else if let Some(table) = self.catalog.schema.table(name) {
-                    let names = self.columns_of(
+                    let mut names = self.columns_of(
                         table,
                         source,
                         alias.as_ref().map_or(word, |alias| &alias.name.value),
                     );
+                    for (name, new) in
+                        names.iter_mut().zip(alias.iter().flat_map(|alias| &alias.columns))
+                    {
+                        name.column = new.name.value.as_str().into();
+                    }
                     self.scope().names.extend(names);
                     return Ok(From::Table { source, table });
                 } else if let Some(view) = self.catalog.schema.view(name) {

@@ -54,7 +54,7 @@ impl Binder<'_> {
         let step =
             |document, step: Typed| match step.expr.constant().and_then(|place| place.as_whole()) {
                 Some(place) => {
-                    apply(Json::Member, [document, self.string(&place.to_string()).expr])
+                    apply(Json::Member, [document, self.string(&format!("[{place}]")).expr])
                 }
                 None => apply(Json::Member, [document, self.text(step).expr]),
             };
@@ -64,7 +64,7 @@ impl Binder<'_> {
     /// What a path such as `$.a[0]` leads to. With no path, the whole.
     fn at(&self, document: &Typed, path: Option<&Typed>) -> Typed {
         match path.map_or(Some(Vec::new()), |path| json::steps(literal(path)?)) {
-            Some(steps) => self.member(document, steps.into_iter().map(|step| self.string(step))),
+            Some(steps) => self.member(document, steps.into_iter().map(|step| self.string(&step))),
             None => unsupported(&"a JSON path that varies or has a wildcard"),
         }
     }
@@ -127,7 +127,7 @@ impl Binder<'_> {
         // SQLite also walks over objects and lone values, which we avoid.
         let length = apply(Json::Length(Dialect::Postgres), [array.expr.clone()]);
         Elements::of(&length, |index| {
-            self.extracted(self.member(&array, [self.string(&index.to_string())]))
+            self.extracted(self.member(&array, [self.string(&format!("[{index}]"))]))
         })
     }
 

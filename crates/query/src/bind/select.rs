@@ -8,7 +8,7 @@ use super::common::Common;
 use super::from::{cross, last_word};
 use super::{Binder, Bound, Name, Scope, group_keys, grouping};
 use crate::plan::{Expr, Frame, From, Grouping, JoinKind, Query, Sort, Typed, Window};
-use crate::text::Fault;
+use crate::text::{self, Fault};
 
 /// What a SELECT costs, where an operator costs 1.
 const SELECT_STEPS: usize = 200;
@@ -18,6 +18,29 @@ pub type Named = (Query, Vec<String>);
 
 pub fn refuse<T>(what: &(impl Spanned + ToString)) -> Bound<T> {
     Err(Fault::unsupported(what.span(), &what.to_string()))
+}
+
+/// Whether an output calls a function such as `unnest`, which makes any number of rows of each.
+fn expands(outputs: &Vec<SelectItem>) -> bool {
+    const PARTS: &[&str] = &[
+        "unnest",
+        "generate_s",
+        "_elements",
+        "_each",
+        "_object_keys",
+        "_to_table",
+        "regexp_matches",
+        "_recordset",
+        "_path_query",
+    ];
+    let mut found = false;
+    text::outside_subqueries(outputs, |expr| {
+        if let ast::Expr::Function(call) = expr {
+            let name = call.name.to_string().to_lowercase();
+            found |= PARTS.iter().any(|part| name.contains(part));
+        }
+    });
+    found
 }
 
 impl Query {
@@ -177,6 +200,9 @@ impl Binder<'_> {
                 left => cross(left, right, Vec::new(), JoinKind::Inner),
             };
         }
+        if self.dialect == Dialect::Postgres && expands(&select.projection) {
+            query.from = cross(query.from, self.any_rows(), Vec::new(), JoinKind::Inner);
+        }
         let alias = |item: &SelectItem| match item {
             SelectItem::ExprWithAlias { expr, alias } => Some((alias.value.clone(), expr.clone())),
             _ => None,
@@ -217,6 +243,14 @@ impl Binder<'_> {
         let names;
         (names, query.outputs) = outputs.into_iter().unzip();
         Ok((query, names))
+    }
+
+    /// One row to a search, and any number to a proof, which assumes nothing of a query that is cut.
+    fn any_rows(&mut self) -> From {
+        let source = self.next_source;
+        self.next_source += 1;
+        let row = Query { base: self.next_source, limit: Some(1), ..Query::default() };
+        From::Derived { source, branches: vec![row] }
     }
 
     fn outputs(&mut self, item: &SelectItem) -> Bound<Vec<(String, Typed)>> {

@@ -161,6 +161,8 @@ impl Binder<'_> {
     pub(super) fn extract(&self, word: &str, value: Typed) -> Typed {
         let word = word.to_lowercase();
         let is_span = value.ty == Type::Seconds;
+        // MySQL's TIME is also a span, of either sign and more than a day.
+        let may_be_span = value.ty == Type::Time && self.dialect == Dialect::Mysql;
         let moment = if is_span { value.expr } else { self.moment(value).expr };
         let whole = |length, modulus| {
             remainder(moment.clone(), modulus).over(length).rounded(Rounding::Down)
@@ -213,6 +215,7 @@ impl Binder<'_> {
         };
         let decimal = self.dialect == Dialect::Postgres;
         expr.typed(if decimal { Type::Decimal(Some(0)) } else { Type::INT })
+            .approximate_if(may_be_span)
     }
 
     fn start_of(&self, word: &str, value: Typed) -> Typed {

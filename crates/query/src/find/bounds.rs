@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::plan::Expr;
+use crate::plan::{Comparison, Expr};
 use crate::scope::Scope;
 
 pub type Bounds = BTreeMap<usize, usize>;
@@ -51,7 +51,9 @@ pub fn uneven(scope: &Scope, goal: &Expr, rows: usize) -> Vec<Bounds> {
     };
     let named = tables.iter().copied().filter(|&table| uses(table) > 0);
     let mut sets: Vec<Vec<usize>> = named.flat_map(|table| [vec![table], family(table)]).collect();
-    sets.sort_by_key(Vec::len);
+    // A reference that is to differ from its parent's key needs a second parent.
+    let unequal = goal.columns_under(|expr| matches!(expr, Expr::Not(inner) if matches!(**inner, Expr::Compare(Comparison::Equal, ..))));
+    sets.sort_by_key(|set| (set.len(), !unequal.iter().any(|place| place.0 == set[0])));
     let of_set = |set: &Vec<usize>| {
         bounds(scope, goal, |table| {
             if set.contains(&table) || uses(table) == 0 { rows } else { uses(table).min(rows) }

@@ -10,6 +10,7 @@ use crate::scope::{Place, Scope};
 
 /// How many plausible values are tried for each cell.
 const DRAWS: usize = 4;
+const TAME: [i128; 9] = [1, 2, 5, 10, 100, 0, -1, 1000, 10_000];
 
 /// A column, and a row of its table.
 type Cell = (Place, usize);
@@ -150,7 +151,9 @@ impl Draft<'_> {
                 nudged.into_iter().filter(|_| is_sane).chain(days).collect()
             }
             _ if (1..=10_000).contains(&value) => return,
-            _ => vec![1, 2, 5, 10, 100, 0, -1, 1000, 10_000],
+            // A large float may round onto the bound that it was to pass.
+            Type::Float => TAME.into_iter().chain([2 * value, value / 2]).collect(),
+            _ => TAME.into(),
         };
         let companies = self.companies(cell, rough);
         for value in candidates {

@@ -10,7 +10,7 @@ pub enum Json {
     Valid,
     /// The one spelling that equal documents have.
     Normal,
-    /// A document and one step: a key, or else the position in an array. NULL if nothing is there.
+    /// A document and one step: a key, or a position such as `[0]`. NULL if nothing is there.
     Member,
     /// A string without its quotes, and anything else as the dialect shows it.
     Unquote(Dialect),
@@ -62,10 +62,14 @@ pub fn read(text: &str) -> Option<Value> {
     Some(document)
 }
 
-/// A negative position counts from the end.
+/// Where a step leads in an array, also if it is a key of digits. A negative one counts from the end.
+pub fn position(step: &str) -> Option<isize> {
+    step.trim_matches(['[', ']']).parse().ok()
+}
+
 fn member<'a>(document: &'a Value, step: &str) -> Option<&'a Value> {
     let Value::Array(all) = document else { return document.get(step) };
-    let place: isize = step.parse().ok()?;
+    let place = position(step)?;
     all.get(if place < 0 { all.len().checked_add_signed(place)? } else { place as usize })
 }
 
@@ -100,7 +104,7 @@ fn kind(dialect: Dialect, document: &Value) -> &'static str {
 }
 
 /// The steps of `$.a."b c"[0]`; `None` if it has a wildcard, or is no path.
-pub fn steps(path: &str) -> Option<Vec<&str>> {
+pub fn steps(path: &str) -> Option<Vec<String>> {
     let (mut rest, mut steps) = (path.trim().strip_prefix('$')?, Vec::new());
     while !rest.is_empty() {
         let (step, after) = if let Some(quoted) = rest.strip_prefix(".\"") {
@@ -114,7 +118,7 @@ pub fn steps(path: &str) -> Option<Vec<&str>> {
             Some(key.split_at(key.find(['.', '[']).unwrap_or(key.len())))
                 .filter(|(key, _)| !key.is_empty() && !key.contains('*'))?
         };
-        steps.push(step);
+        steps.push(if rest.starts_with('[') { format!("[{step}]") } else { step.to_owned() });
         rest = after;
     }
     Some(steps)

@@ -168,9 +168,9 @@ impl Function {
             || matches!(self, Element(ty) if ty.is_text())
     }
 
-    /// NULL if any argument is; `None` if the engine would stop with an error.
+    /// NULL if any argument is, but for an array; `None` if the engine would stop with an error.
     pub fn apply(&self, arguments: &[Datum]) -> Option<Datum> {
-        if arguments.contains(&Datum::Null) {
+        if arguments.contains(&Datum::Null) && !matches!(self, Function::Array(_)) {
             return Some(Datum::Null);
         }
         let text = |index: usize| arguments.get(index)?.as_text();

@@ -121,6 +121,23 @@ impl Expr {
         all
     }
 
+    /// The tables and columns that are read in those expressions of a table's own query which pass `test`.
+    pub fn columns_under(&self, test: impl Fn(&Expr) -> bool) -> BTreeSet<(usize, usize)> {
+        let mut found = BTreeSet::new();
+        for query in self.queries() {
+            let (tables, mut pending) = (query.from.tables(), query.expressions());
+            let place =
+                |(source, column)| Some((tables.iter().find(|table| table.0 == source)?.1, column));
+            while let Some(expr) = pending.pop() {
+                match test(expr) {
+                    true => found.extend(expr.reads().into_iter().filter_map(place)),
+                    false => pending.extend(expr.operands()),
+                }
+            }
+        }
+        found
+    }
+
     pub fn unsupported(&self) -> Option<&str> {
         let mut first = None;
         self.visit(&mut |expr| match expr {

@@ -123,8 +123,13 @@ impl Problem<'_> {
         } else {
             let (size, parts) = self.samples.step(column);
             let (low, high) = column.range(size, parts);
-            // A zero would ask the engine for the next number.
-            let low = if column.counted { low.max(1) } else { low };
+
+            // Numbered rows start at 1, unless the goal minds the numbers below that.
+            let low = if column.counted && !self.samples.is_held_to_zero(place) {
+                low.max(1)
+            } else {
+                low
+            };
             let symbol =
                 encoding.number(null, (formula.scale(variable, size), formula.number(parts)));
             (symbol, Some((size, parts)), formula.within(variable, low, high))

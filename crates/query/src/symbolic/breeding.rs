@@ -257,8 +257,7 @@ fn changes(kind: Kind, expr: &Expr, all: &Mentions) -> Vec<Change> {
     });
     // The first elements of an array stand for the rest, unless one is asked for by itself.
     let is_far = |path: &&Vec<String>| {
-        !is_condition(expr)
-            && path.iter().any(|step| step.parse::<u8>().is_ok_and(|place| place > 1))
+        !is_condition(expr) && path.iter().any(|step| json::position(step) > Some(1))
     };
     let deepest_first = paths.iter().rev().filter(|path| !is_far(path));
     deepest_first
@@ -293,12 +292,15 @@ impl Change {
 
 /// A member, which is made if it is not there.
 fn enter<'a>(part: &'a mut Value, step: &str) -> Option<&'a mut Value> {
-    let place = step.parse::<i8>().ok().map(|place| place.max(0) as usize);
+    let place =
+        json::position(step).filter(|&place| place < 128).map(|place| place.max(0) as usize);
     if part.is_null() {
         *part = if place.is_some() { json!([]) } else { json!({}) };
     }
     match part {
-        Value::Object(members) => Some(members.entry(step).or_insert(Value::Null)),
+        Value::Object(members) if !step.starts_with('[') => {
+            Some(members.entry(step).or_insert(Value::Null))
+        }
         Value::Array(elements) => {
             elements.resize(elements.len().max(place? + 1), Value::Null);
             elements.get_mut(place?)

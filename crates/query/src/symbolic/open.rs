@@ -237,8 +237,7 @@ impl Prover<'_, '_> {
             let passes = self.passes(row, check);
             self.domain.constraint(name, Term::TRUE, passes);
         }
-        let declared = scope.catalog.schema.tables.get(table).map_or(0, |table| table.keys.len());
-        let uniques = scope.uniques(table).filter(|unique| unique.index < declared);
+        let uniques = scope.uniques(table).filter(|unique| unique.holds_always);
         let entries: Vec<_> = uniques
             .map(|unique| {
                 (unique, rows.iter().map(|row| self.entry(row, unique)).collect::<Vec<_>>())

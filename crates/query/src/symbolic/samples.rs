@@ -8,7 +8,7 @@ use super::mentions::Mentions;
 use crate::catalog::Column;
 use crate::datum::{Collation, DAY, Datum};
 use crate::plan::{Expr, Type};
-use crate::scope::Scope;
+use crate::scope::{Place, Scope};
 
 pub struct Samples {
     collation: Collation,
@@ -23,6 +23,8 @@ pub struct Samples {
     /// Floats are kept to quarters, which add and multiply without rounding.
     coarse: bool,
     tested_for_null: BTreeSet<usize>,
+    /// The columns that the goal compares with a number up to 1.
+    held_to_zero: BTreeSet<Place>,
 }
 
 impl Samples {
@@ -101,6 +103,7 @@ impl Samples {
             moments,
             parts: parts.unwrap_or(10i128.pow(12)),
             coarse: seed % 2 == 1,
+            held_to_zero: held_to_zero(goal),
             tested_for_null,
         };
         let mut seen = BTreeSet::new();
@@ -135,6 +138,8 @@ impl Samples {
         match column.ty {
             Type::Date => (DAY, 1),
             Type::Float if self.coarse && column.parts().is_none_or(|parts| parts >= 100) => (1, 4),
+            // Such a column cannot hold 0.1, and so is never equal to it.
+            Type::Float if column.source.ty == (sql::Type::Float { single: true }) => (1, 1024),
             Type::Float | Type::Decimal(_) => {
                 (1, column.parts().map_or(self.parts, |parts| parts.min(self.parts)))
             }
@@ -142,7 +147,20 @@ impl Samples {
         }
     }
 
+    pub fn is_held_to_zero(&self, place: Place) -> bool {
+        self.held_to_zero.contains(&place)
+    }
+
     pub fn is_tested_for_null(&self, input: usize) -> bool {
         self.tested_for_null.contains(&input)
     }
+}
+
+fn held_to_zero(goal: &Expr) -> BTreeSet<Place> {
+    let is_low = |side: &Expr| {
+        side.constant().and_then(|value| value.as_whole()).is_some_and(|value| value <= 1)
+    };
+    goal.columns_under(
+        |expr| matches!(expr, Expr::Compare(_, None, pair) if pair.iter().any(is_low)),
+    )
 }

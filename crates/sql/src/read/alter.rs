@@ -4,7 +4,7 @@ use super::column::set_default;
 use super::cursor::{Cursor, Read};
 use super::draft::{Constraint, Draft, DraftTable, Rule, rename_among};
 use super::{constraint, table};
-use crate::{ColumnId, Name};
+use crate::{ColumnId, Dialect, Name};
 
 /// Actions that do not bear on which rows fit.
 const IDLE: &[&str] = &[
@@ -33,9 +33,6 @@ const IDLE: &[&str] = &[
     "row_format",
     "alter constraint",
     "alter index",
-    "rename index",
-    "rename key",
-    "rename constraint",
 ];
 
 impl Draft {
@@ -70,6 +67,10 @@ impl Draft {
             self.tables[partition].partition_of = None;
         } else if at.eat_any(&["rename to", "rename as"]).is_some() {
             self.rename_table(id, at.name()?);
+        } else if at.eat_any(&["rename constraint", "rename index", "rename key"]).is_some() {
+            let old = at.ident()?;
+            at.expect("to")?;
+            self.tables[id].rename_constraint(dialect, &old, &at.ident()?);
         } else if at.eat_any(&["rename column", "rename"]).is_some() {
             if at.after("to").is_none() {
                 self.rename_table(id, at.name()?);
@@ -103,7 +104,7 @@ impl Draft {
         } else {
             let rule = Rule::unread("this form of ALTER TABLE is not understood".into(), at);
             let (name, line) = (Some(at.words().join(" ")), at.line());
-            self.tables[id].constraints.push(Constraint { name, line, deferrable: false, rule });
+            self.tables[id].constraints.push(Constraint::new(name, line, rule));
         }
         Ok(())
     }
@@ -174,11 +175,14 @@ impl DraftTable {
             return Ok(());
         }
         let of_constraint = constraint::starts(at);
-        at.eat_any(&["column", "constraint", "foreign key", "check", "index", "key"]);
+        let kind = at.eat_any(&["column", "constraint", "foreign key", "check", "index", "key"]);
         let optional = at.eat("if exists");
         let name = { at }.ident()?;
         if of_constraint {
-            self.drop_constraint(dialect, &name);
+            // An index that we do not know is a plain one. A constraint may be any that the engine named.
+            if !self.drop_constraint(dialect, &name) && !matches!(kind, Some("index" | "key")) {
+                self.constraints.iter_mut().for_each(|each| each.doubtful |= each.name.is_none());
+            }
         } else if !optional || self.table.column(dialect, &name).is_some() {
             let id = self.known(&mut at)?;
             self.table.columns.remove(id);
@@ -188,8 +192,18 @@ impl DraftTable {
         Ok(())
     }
 
-    pub fn drop_constraint(&mut self, dialect: crate::Dialect, name: &str) {
-        let table = &self.table;
-        self.constraints.retain(|c| !dialect.same_name(&c.name_in(dialect, table), name));
+    /// Whether there was one of that name.
+    pub fn drop_constraint(&mut self, dialect: Dialect, name: &str) -> bool {
+        let place =
+            self.constraints.iter().position(|each| each.is_called(dialect, &self.table, name));
+        place.map(|place| self.constraints.remove(place)).is_some()
+    }
+
+    pub fn rename_constraint(&mut self, dialect: Dialect, old: &str, new: &str) {
+        if let Some(found) =
+            self.constraints.iter_mut().find(|each| each.is_called(dialect, &self.table, old))
+        {
+            found.name = Some(new.to_owned());
+        }
     }
 }

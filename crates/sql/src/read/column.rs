@@ -25,7 +25,6 @@ const IDLE: &[&str] = &[
     "no inherit",
     "not valid",
     "enforced",
-    "not enforced",
     "ascii",
     "unicode",
     "compressed",
@@ -78,11 +77,14 @@ impl Draft {
             } else if at.eat_any(&["deferrable", "initially deferred"]).is_some() {
                 constraints.last_mut().into_iter().for_each(|last| last.deferrable = true);
                 None
+            } else if at.eat("not enforced") {
+                constraints.pop();
+                None
             } else {
                 self.property(column, &mut at).map(|()| None)?
             };
             let name = name.take();
-            constraints.extend(rule.map(|rule| Constraint { name, line, deferrable: false, rule }));
+            constraints.extend(rule.map(|rule| Constraint::new(name, line, rule)));
         }
         Ok(())
     }

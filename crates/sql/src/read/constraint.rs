@@ -52,7 +52,7 @@ pub fn read(mut at: Cursor) -> Read<Vec<Constraint>> {
     let rest = at.until(&["constraint", "primary key", "unique", "foreign key", "check"]);
     let deferrable = rest.after("initially deferred").is_some()
         || (rest.after("deferrable").is_some() && rest.after("not deferrable").is_none());
-    let mut found = vec![Constraint { name, line, deferrable, rule }];
+    let mut found = vec![Constraint { deferrable, ..Constraint::new(name, line, rule) }];
     if rest.after("not enforced").is_some() {
         found.clear();
     }

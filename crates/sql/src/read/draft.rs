@@ -41,6 +41,7 @@ pub struct DraftTable {
     pub collation: Option<String>,
     pub partition_key: Vec<Expr>,
     pub partition_of: Option<(Name, Bound)>,
+    pub inherits: Vec<Name>,
     pub is_virtual: bool,
 }
 
@@ -61,7 +62,15 @@ pub struct Constraint {
     pub name: Option<String>,
     pub line: usize,
     pub deferrable: bool,
+    /// A later statement may have dropped it.
+    pub doubtful: bool,
     pub rule: Rule,
+}
+
+impl Constraint {
+    pub fn new(name: Option<String>, line: usize, rule: Rule) -> Self {
+        Self { name, line, deferrable: false, doubtful: false, rule }
+    }
 }
 
 #[derive(Clone)]

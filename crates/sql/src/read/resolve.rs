@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use sqlparser::ast::{self, BinaryOperator, Expr, visit_expressions, visit_expressions_mut};
 
 use super::cursor::Read;
-use super::draft::{Constraint, Draft, DraftTable, Rule};
+use super::draft::{Constraint, Draft, DraftTable, Rule, column_expr};
 use super::{Fault, partition, rows, trigger};
 use crate::{
     Check, ColumnId, Counter, Dialect, ForeignKey, Key, KeyPart, Schema, Table, TableId, Type,
@@ -23,6 +23,12 @@ impl Draft {
             views: std::mem::take(&mut self.views),
             definitions: std::mem::take(&mut self.definitions),
         };
+        let inherited: Vec<_> = self
+            .tables
+            .iter()
+            .flat_map(|draft| &draft.inherits)
+            .filter_map(|name| self.find(name))
+            .collect();
         // A reference may name only its parent, so all the keys come first.
         for references in [false, true] {
             for (index, draft) in self.tables.iter().enumerate() {
@@ -32,7 +38,8 @@ impl Draft {
                         Rule::Foreign { parent, .. } => self.find(parent).map(id_of),
                         _ => None,
                     };
-                    let place = Place { table: id_of(index), parent, own: roots[index] == index };
+                    let whole = roots[index] == index && !inherited.contains(&index);
+                    let place = Place { table: id_of(index), parent, whole };
                     add(&mut schema, &place, &self.confined(draft, constraint))?;
                 }
             }
@@ -77,6 +84,7 @@ impl Draft {
             Some(Some(expr)) => table.checks.push(Check {
                 name: format!("the partitions of {}", table.name),
                 expr: Expr::IsTrue(Box::new(Expr::Nested(Box::new(expr)))),
+                doubtful: false,
             }),
             Some(None) => {}
             None => table.closed = Some("it has no partition".into()),
@@ -106,8 +114,9 @@ struct Place {
     table: TableId,
     /// The table that the constraint refers to.
     parent: Option<TableId>,
-    /// It is declared on the table, not on one of its partitions.
-    own: bool,
+    /// A key or a reference binds all rows: not only those of one partition, or those that are in
+    /// no table that inherits from this one.
+    whole: bool,
 }
 
 impl Constraint {
@@ -131,6 +140,20 @@ impl Constraint {
             Rule::Unread { .. } => return format!("the constraint on line {}", self.line),
         };
         [vec![table.name.name.clone()], columns, vec![ending.to_owned()]].concat().join("_")
+    }
+
+    /// Whether `name` is its own, or one that the engine would have given it.
+    pub fn is_called(&self, dialect: Dialect, table: &Table, name: &str) -> bool {
+        let own = self.name_in(dialect, table);
+        let of_index = match (&self.name, &self.rule, dialect) {
+            (None, Rule::Key { primary: false, parts, .. }, Dialect::Mysql) => {
+                let first = parts.iter().flat_map(|part| table.columns_in(dialect, part)).next();
+                first.map(|id| table.columns[id].name.clone())
+            }
+            (None, Rule::Key { .. }, _) => own.strip_suffix("key").map(|stem| format!("{stem}idx")),
+            _ => None,
+        };
+        [own].iter().chain(&of_index).any(|known| dialect.same_name(known, name))
     }
 }
 
@@ -158,6 +181,7 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
     };
     let table = &schema.tables[place.table];
     let (name, deferrable) = (constraint.name_in(dialect, table), constraint.deferrable);
+    let doubtful = constraint.doubtful || !place.whole;
     let tidy = |expr: &Expr| tidied(dialect, table, expr).map_err(fault);
     match &constraint.rule {
         Rule::Check(expr) => {
@@ -165,8 +189,18 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
             let table = &mut schema.tables[place.table];
             // MariaDB's JSON is text with this check.
             match table.columns_in(dialect, &expr)[..] {
-                [id] if is_json_valid(&expr) => table.columns[id].ty = Type::Json,
-                _ => table.checks.push(Check { name, expr }),
+                [id] if is_json_valid(&expr, true) => {
+                    table.columns[id].ty = Type::Json;
+                    // Before SQLite 3.45, `json_valid(NULL)` is false.
+                    if dialect == Dialect::Sqlite && is_json_valid(&expr, false) {
+                        let expr = Expr::IsNotNull(Box::new(column_expr(
+                            dialect,
+                            &table.columns[id].name,
+                        )));
+                        table.checks.push(Check { name, expr, doubtful: true });
+                    }
+                }
+                _ => table.checks.push(Check { name, expr, doubtful: constraint.doubtful }),
             }
         }
         Rule::Key { primary, parts, filter, nulls_equal } => {
@@ -181,9 +215,9 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
             let parts = parts.iter().map(part).collect::<Read<Vec<_>>>()?;
             let filter = filter.as_deref().map(tidy).transpose()?;
             let keys = &mut schema.tables[place.table].keys;
-            if place.own || !keys.iter().any(|key| key.parts == parts && key.filter == filter) {
+            if !doubtful || !keys.iter().any(|key| key.parts == parts && key.filter == filter) {
                 let (primary, nulls_equal) = (*primary, *nulls_equal);
-                keys.push(Key { name, primary, parts, filter, nulls_equal, deferrable });
+                keys.push(Key { name, primary, parts, filter, nulls_equal, deferrable, doubtful });
             }
         }
         Rule::Foreign { columns, parent: parent_name, parent_columns, match_full } => {
@@ -203,7 +237,7 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
                     == (&columns, parent, &parent_columns)
             };
             match keys.iter_mut().find(same) {
-                Some(known) => known.partial &= !place.own,
+                Some(known) => known.doubtful &= doubtful,
                 None => keys.push(ForeignKey {
                     name,
                     columns,
@@ -211,7 +245,7 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
                     parent_columns,
                     match_full: *match_full,
                     deferrable,
-                    partial: !place.own,
+                    doubtful,
                 }),
             }
         }
@@ -232,9 +266,13 @@ fn add(schema: &mut Schema, place: &Place, constraint: &Constraint) -> Read<()> 
     Ok(())
 }
 
-fn is_json_valid(expr: &Expr) -> bool {
+/// `json_valid(x)`; with `or_null`, also `x IS NULL OR json_valid(x)`.
+fn is_json_valid(expr: &Expr, or_null: bool) -> bool {
     match expr {
-        Expr::Nested(inner) => is_json_valid(inner),
+        Expr::Nested(inner) => is_json_valid(inner, or_null),
+        Expr::BinaryOp { left, op: BinaryOperator::Or, right } if or_null => {
+            matches!(**left, Expr::IsNull(_)) && is_json_valid(right, false)
+        }
         Expr::Function(call) => call.name.to_string().eq_ignore_ascii_case("json_valid"),
         _ => false,
     }

@@ -123,6 +123,13 @@ impl Draft {
             self.alter_table(at)
         } else if at.eat_any(&["alter type", "alter domain"]).is_some() {
             self.alter_type(at)
+        } else if let Some(mut new) = at.after("rename to").filter(|_| at.eat("alter index")) {
+            at.eat("if exists");
+            let (old, new) = (at.name()?.name, new.ident()?);
+            self.tables
+                .iter_mut()
+                .for_each(|draft| draft.rename_constraint(at.dialect, &old, &new));
+            Ok(true)
         } else if at.eat("alter") {
             Ok(at.sees_any(&["sequence", "index"]) && at.after("owner").is_none())
         } else if at.eat("drop") {
@@ -205,7 +212,7 @@ impl Draft {
                     let why = "rules that rewrite an INSERT are not modelled".to_owned();
                     let rule = Rule::unread(why, target.take(0));
                     let (line, name) = (at.line(), Some(at.ident()?));
-                    let constraint = Constraint { name, line, deferrable: false, rule };
+                    let constraint = Constraint::new(name, line, rule);
                     self.tables[table].constraints.push(constraint);
                 }
             }
@@ -290,6 +297,13 @@ impl Draft {
             }
         } else if at.eat_any(&["add", "set"]).is_some() && !at.sees_any(&["schema", "attribute"]) {
             self.options(&mut domain, at)?;
+        } else if at.sees("drop constraint") {
+            // Each table has copies of the domain's checks, which only their line tells from its own.
+            let lines: Vec<_> = domain.constraints.iter().map(|each| each.line).collect();
+            let copies = self.tables.iter_mut().flat_map(|draft| &mut draft.constraints);
+            for each in copies.chain(&mut domain.constraints) {
+                each.doubtful |= lines.contains(&each.line);
+            }
         }
         let is_named = |declared: &str| {
             let last = declared.rsplit('.').next().unwrap_or_default();
@@ -329,6 +343,11 @@ impl Draft {
             match (object, self.find(&name), self.find_view(&name)) {
                 (Some("table"), Some(id), _) => {
                     self.triggers.retain(|trigger| trigger.table.name != name.name);
+                    let refers = |each: &Constraint| matches!(&each.rule, Rule::Foreign { parent, .. } if parent.find(dialect, [&name]).is_some());
+                    let cascades = dialect == Dialect::Postgres && at.after("cascade").is_some();
+                    for draft in self.tables.iter_mut().filter(|_| cascades) {
+                        draft.constraints.retain(|each| !refers(each));
+                    }
                     self.tables.remove(id);
                 }
                 (Some("view"), _, Some(id)) => drop(self.views.remove(id)),
@@ -337,7 +356,7 @@ impl Draft {
                 }
                 (Some("index"), ..) => (self.tables.iter_mut())
                     .filter(|draft| within(&draft.table.name))
-                    .for_each(|draft| draft.drop_constraint(dialect, &name.name)),
+                    .for_each(|draft| _ = draft.drop_constraint(dialect, &name.name)),
                 _ => {}
             }
         }

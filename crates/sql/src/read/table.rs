@@ -74,6 +74,7 @@ impl Draft {
         if at.eat("inherits") {
             for mut parent in at.group()?.items() {
                 let parent = &self.tables[self.known(&mut parent)?];
+                draft.inherits.push(parent.table.name.clone());
                 copy(draft, parent, |rule| matches!(rule, Rule::Check(_) | Rule::Unread { .. }));
             }
         }
@@ -110,7 +111,7 @@ impl Draft {
         if self.dialect == Dialect::Mysql && column.declared.eq_ignore_ascii_case("serial") {
             let parts = vec![super::draft::column_expr(self.dialect, &column.name)];
             let rule = Rule::Key { primary: false, parts, filter: None, nulls_equal: false };
-            draft.constraints.push(Constraint { name: None, line, deferrable: false, rule });
+            draft.constraints.push(Constraint::new(None, line, rule));
         }
         draft.constraints.extend(constraints);
         match draft.table.column(self.dialect, &column.name) {
@@ -146,12 +147,7 @@ impl Draft {
             }
             let rule = super::partition::admits(&key, &bounds).map(|e| Rule::Check(Box::new(e)));
             let (name, line) = (Some("partitions".to_owned()), at.line());
-            draft.constraints.extend(rule.map(|rule| Constraint {
-                name,
-                line,
-                deferrable: false,
-                rule,
-            }));
+            draft.constraints.extend(rule.map(|rule| Constraint::new(name, line, rule)));
         }
         Ok(())
     }
@@ -173,7 +169,7 @@ impl Draft {
         let list = at.group()?;
         let nulls_equal = at.after("nulls not distinct").is_some();
         let rule = constraint::key(false, list, at.after("where"), nulls_equal);
-        self.tables[table].constraints.push(Constraint { name, line, deferrable: false, rule });
+        self.tables[table].constraints.push(Constraint::new(name, line, rule));
         Ok(())
     }
 }

@@ -58,6 +58,8 @@ pub fn add(
             Some(Some(refused)) => table.checks.push(Check {
                 name: format!("the trigger {}{message}", draft.name),
                 expr: Expr::IsNotTrue(Box::new(refused)),
+                // An UPDATE may lead to what an INSERT may not.
+                doubtful: true,
             }),
         }
     }

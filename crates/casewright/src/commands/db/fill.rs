@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use clap::{Args, value_parser};
@@ -33,7 +34,15 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let Arguments { rows, seed, .. } = *arguments;
     let request = Request { schema: &schema, rows, seed, database: database.as_ref() };
     let filled = match &arguments.out {
-        Some(path) => output::stream(path, |out| fill(&request, out)),
+        Some(path) => {
+            let interrupted = crate::terminal::interruption()?;
+            let filled =
+                output::stream(path, |out| fill(&request, &mut Stoppable { out, interrupted }));
+            if filled.is_err() && interrupted.load(Ordering::Relaxed) {
+                return Ok(Exit::Interrupted);
+            }
+            filled
+        }
         None => output::buffered(std::io::stdout().lock(), |out| fill(&request, out)),
     };
     let kind = |error: &anyhow::Error| error.downcast_ref().map(std::io::Error::kind);
@@ -42,6 +51,25 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     }
     anstream::stderr().write_all(summary(&filled?, &request).as_bytes())?;
     Ok(Exit::Done)
+}
+
+/// A stream that fails after an interrupt, so that the unfinished file is removed.
+struct Stoppable<'a> {
+    out: &'a mut dyn Write,
+    interrupted: &'a AtomicBool,
+}
+
+impl Write for Stoppable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        match self.interrupted.load(Ordering::Relaxed) {
+            true => Err(ErrorKind::Other.into()),
+            false => self.out.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.out.flush()
+    }
 }
 
 fn summary(filled: &Filled, request: &Request) -> String {

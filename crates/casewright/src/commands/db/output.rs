@@ -9,12 +9,13 @@ use anyhow::{Context, Result, ensure};
 use generate::output::is_replaceable;
 
 /// Near the start of every script and JUnit report that we write.
-const SIGNATURE: &str = "Written by Casewright.";
+pub const SIGNATURE: &str = "Written by Casewright.";
 
-pub fn check(path: &Path) -> Result<()> {
+/// Fails if there is a file at `path` that lacks the signature of ours.
+pub fn check(path: &Path, signature: &str) -> Result<()> {
     ensure!(
-        is_replaceable(path, SIGNATURE)?,
-        "{} was not written by Casewright, so it is left as it is; move it away or use another --out",
+        is_replaceable(path, signature)?,
+        "{} was not written by `casewright db`, so it is left as it is; move it away or use another --out",
         path.display()
     );
     Ok(())
@@ -27,7 +28,7 @@ pub fn stream<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return buffered(File::options().write(true).open(path).with_context(context)?, write);
     }
-    check(path)?;
+    check(path, SIGNATURE)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     fs::create_dir_all(folder).with_context(context)?;
     let mut builder = tempfile::Builder::new();

@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     let (database, app) =
         (Address::parse(&arguments.database)?, App::new(&arguments.app, timeout)?);
     let report = arguments.out.join("junit.xml");
-    output::check(&report)?;
+    output::check(&report, output::SIGNATURE)?;
     let mut runner =
         Runner::open(&spec, &database, app, Permissions { allow_data, remove_new_rows })?;
     let interrupted = terminal::interruption()?;

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use generate::output::{Batch, is_replaceable, read, sha256};
+use generate::output::{Batch, read, sha256};
 use query::{File, Heading, Source, Workshop};
 use report::html;
 use serde::Serialize;
@@ -103,10 +103,5 @@ fn check(path: &Path) -> Result<()> {
         Some("html") => html::SIGNATURE,
         _ => query::JSON_SIGNATURE,
     };
-    ensure!(
-        is_replaceable(path, signature)?,
-        "{} was not written by `casewright db`, so it is left as it is; move it away or use another --out",
-        path.display()
-    );
-    Ok(())
+    super::output::check(path, signature)
 }

@@ -1,5 +1,7 @@
 //! SQL text to `sqlparser`'s trees, with the forms that it lacks spelt in a way that it reads.
 
+mod precedence;
+
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Span, Token, TokenWithSpan, Tokenizer, Whitespace};
@@ -70,7 +72,7 @@ pub fn parse<T>(
     let options = ParserOptions::new().with_unescape(strings == Strings::Read);
     let mut parser = Parser::new(dialect.grammar())
         .with_options(options)
-        .with_tokens_with_locations(respelt(dialect, tokens));
+        .with_tokens_with_locations(precedence::bracketed(dialect, respelt(dialect, tokens)));
     let whole = rule(&mut parser).and_then(|tree| parser.expect_token(&Token::EOF).map(|_| tree));
     // sqlparser gives a place only as part of its message.
     whole.map_err(|error| {
