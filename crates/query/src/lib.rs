@@ -12,6 +12,7 @@ mod column;
 pub mod cover;
 mod datum;
 mod decision;
+mod document;
 mod find;
 mod function;
 mod meaning;
@@ -27,10 +28,11 @@ mod workshop;
 
 pub use bind::conjuncts;
 pub use catalog::{Catalog, Input};
+pub use document::{
+    File, Heading, JSON_SIGNATURE, Outcome, Run, Source, json, json_value, plain_text,
+};
 pub use find::Failure;
 pub use function::pattern::{Pattern, Syntax};
 pub use row::RowRules;
 pub use text::Fault;
-pub use workshop::{
-    File, Heading, JSON_SIGNATURE, Outcome, Run, Source, Workshop, json, json_value, plain_text,
-};
+pub use workshop::Workshop;

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use report::{Status, Tally};
 
-use crate::workshop::{Heading, Outcome};
+use crate::document::{Heading, Outcome};
 use crate::{cover, solve};
 
 /// Queries with this many targets are counted apart as well, since the rest are easy.

@@ -17,8 +17,9 @@ use sqlparser::ast::{Expr, Query};
 
 use crate::bind::Binder;
 use crate::catalog::{Catalog, Input};
+use crate::document::{File, Heading, Outcome, json_value, signed_json};
 use crate::text;
-use crate::workshop::{self, File, Heading, Outcome, Workshop};
+use crate::workshop::Workshop;
 use job::DataSet;
 pub use read::Entry;
 pub use targets::{Kind, Target};
@@ -134,7 +135,7 @@ pub fn cover(
         let values = inputs
             .iter()
             .zip(&set.inputs)
-            .map(|(input, value)| (input.name.clone(), workshop::json_value(dialect, value)));
+            .map(|(input, value)| (input.name.clone(), json_value(dialect, value)));
         let values: Map<_, _> = values
             .chain(entry.counts.iter().map(|(name, count)| (name.clone(), (*count).into())))
             .collect();
@@ -149,10 +150,7 @@ pub fn cover(
         );
         let path = |extension| PathBuf::from(format!("{name}/{:03}.{extension}", index + 1));
         let described = has_inputs.then(|| {
-            (
-                path("json"),
-                workshop::signed_json(&Map::from_iter([("inputs".into(), values.into())])),
-            )
+            (path("json"), signed_json(&Map::from_iter([("inputs".into(), values.into())])))
         });
         [(path("sql"), sql::script::script(catalog.schema, &set.rows, &comment))]
             .into_iter()

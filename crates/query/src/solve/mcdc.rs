@@ -10,9 +10,10 @@ use sqlparser::ast::{self, Expr, Spanned, UnaryOperator, visit_expressions_mut};
 use super::{Case, Task};
 use crate::bind::Goal;
 use crate::decision::{self, all, decompose};
+use crate::document::Outcome;
 use crate::find::Failure;
 use crate::text::{self, Strings};
-use crate::workshop::{self, Outcome, Workshop};
+use crate::workshop::{self, Workshop};
 
 /// One side of one condition, on which it decides the precondition.
 #[derive(Clone, Serialize)]

@@ -7,8 +7,8 @@ use serde_json::{Map, Value as Json, json};
 use sql::Value;
 
 use super::{Case, Side, Solution};
+use crate::document::{File, Heading, Outcome, json_value, signed_json};
 use crate::spec::Spec;
-use crate::workshop::{File, Heading, Outcome, json_value, signed_json};
 
 #[derive(Serialize)]
 pub struct Report {

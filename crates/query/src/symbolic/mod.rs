@@ -3,6 +3,7 @@
 //! [`bounded`] leaves out data sets, so its models are real and its refutations prove nothing.
 //! [`open`] lets in more than can exist, so its refutations are proofs and its models mean nothing.
 
+mod aggregates;
 pub mod bounded;
 mod breeding;
 mod mentions;
