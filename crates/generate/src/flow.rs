@@ -154,16 +154,16 @@ impl Drawing<'_> {
 
     fn successors(&self, label: Label) -> Vec<Label> {
         match self.code.insts.get(label as usize) {
-            None | Some(Inst::Return { .. }) => Vec::new(),
-            Some(Inst::Jump { target }) => vec![*target],
-            Some(Inst::Branch { targets, .. }) => targets.to_vec(),
+            None => Vec::new(),
+            // Only the order of evaluation that the source suggests is drawn.
+            Some(Inst::JumpIfReversed { .. }) => vec![label + 1],
             Some(Inst::Call { call })
                 if (self.program.callee(&self.code.calls[*call]))
                     .is_some_and(|callee| self.program.functions[callee].never_returns) =>
             {
                 Vec::new()
             }
-            Some(_) => vec![label + 1],
+            Some(_) => self.code.successors(label),
         }
     }
 

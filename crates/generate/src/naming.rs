@@ -154,9 +154,9 @@ pub type Taken = FxHashSet<String>;
 
 /// Takes `base`, or else the first of `base_2`, `base_3`... that is free.
 pub fn unique(base: &str, taken: &mut Taken) -> String {
-    let numbered = (2..).map(|number| format!("{base}_{number}"));
-    let mut names = [base.to_owned()].into_iter().chain(numbered);
-    names.find(|name| taken.insert(name.clone())).expect("numbers do not run out")
+    let name = suite::unique(base, |name| taken.contains(name));
+    taken.insert(name.clone());
+    name
 }
 
 /// C text as the words of an identifier: `p->speed > MAX` gives p, speed, gt, max.

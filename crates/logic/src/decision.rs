@@ -74,6 +74,11 @@ impl Expr {
 /// stops short of an outcome is a *prefix*.
 pub type Vector = Vec<Option<bool>>;
 
+/// Whether `vector` has every value that `prefix` has.
+pub fn extends(vector: &Vector, prefix: &Vector) -> bool {
+    prefix.iter().zip(vector).all(|(wanted, value)| wanted.is_none() || wanted == value)
+}
+
 /// What short circuit does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step {

@@ -6,6 +6,6 @@ mod decision;
 mod minimise;
 mod pairs;
 
-pub use decision::{Decision, Expr, Step, Truth, Vector};
+pub use decision::{Decision, Expr, Step, Truth, Vector, extends};
 pub use minimise::{Need, minimise};
 pub use pairs::Independence;

@@ -17,6 +17,7 @@ use std::collections::{HashMap, HashSet};
 pub use block::Block;
 use ir::{FunctionId, Program, TypeId};
 pub use native::{Build, Confirmation, Failure, Probes, Repair, Verdict, repair};
+pub use text::unique;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Framework {

@@ -1,7 +1,7 @@
 //! What the proofs rule out, directly or because every path to it is ruled out.
 
 use ir::{Code, DecisionId, Event, Inst, Label, Program, Proof};
-use logic::Vector;
+use logic::{Vector, extends};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Shown;
@@ -110,10 +110,6 @@ impl<'a> Exclusions<'a> {
     }
 }
 
-pub fn extends(vector: &Vector, prefix: &Vector) -> bool {
-    prefix.iter().zip(vector).all(|(wanted, value)| wanted.is_none() || wanted == value)
-}
-
 fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let mut seen = FxHashSet::default();
     texts.filter(|text| seen.insert(*text)).collect()
@@ -138,9 +134,7 @@ fn flood(
 /// Where the instruction may lead, and what happens on the way.
 fn edges(code: &Code, at: Label) -> Vec<(Label, Option<Event>)> {
     match code.insts.get(at as usize) {
-        None | Some(Inst::Return { .. }) => Vec::new(),
-        Some(&Inst::Jump { target }) => vec![(target, None)],
-        Some(&Inst::JumpIfReversed { target }) => vec![(target, None), (at + 1, None)],
+        None => Vec::new(),
         Some(&Inst::Reach { statement }) => vec![(at + 1, Some(Event::Statement(statement)))],
         Some(&Inst::Branch { targets, condition, .. }) => [false, true]
             .map(|value| (targets[usize::from(value)], condition.map(|c| Event::Branch(c, value))))
@@ -149,7 +143,7 @@ fn edges(code: &Code, at: Label) -> Vec<(Label, Option<Event>)> {
             let all = code.tables[table].exits();
             all.map(|(target, case)| (target, case.map(Event::Case))).collect()
         }
-        Some(_) => vec![(at + 1, None)],
+        Some(_) => code.successors(at).into_iter().map(|to| (to, None)).collect(),
     }
 }
 

@@ -1,7 +1,6 @@
 use fastrand::Rng;
-use logic::{Decision, Expr, Independence, Vector};
+use logic::{Decision, Expr, Independence, Vector, extends};
 
-use super::exclusions::extends;
 use super::pairing::RuledOut;
 
 fn random_expr(rng: &mut Rng, size: usize, next: &mut usize) -> Expr {

@@ -95,20 +95,6 @@ impl<'a> Solver<'a> {
         Self { backends, interrupted, cache, cache_bytes: 0, statistics }
     }
 
-    /// Starts the process without waiting for it, so that it is ready by the first query.
-    pub fn warm(&mut self) {
-        if self.backends[0].prepare(smtlib::logic(false)).is_err() {
-            self.backends[0].stop();
-        }
-    }
-
-    /// Makes later answers independent of earlier queries. It costs nothing until the next query.
-    pub fn reset(&mut self) {
-        self.backends.iter_mut().for_each(Backend::forget);
-        self.cache.clear();
-        self.cache_bytes = 0;
-    }
-
     /// The names and versions of the programs in use that answer, such as `Z3 4.8.12`.
     pub fn version(&mut self) -> String {
         let patience = self.patience(Effort::work(0));

@@ -34,7 +34,6 @@ fn finds_models_and_caches_them() {
     let (mut terms, mut solver) = (Terms::new(), Solver::new(&RUNNING).unwrap());
     let query = factors(&mut terms, 8, 13 * 17);
     let expected = Answer::Sat(Model::from_iter([(0, 13), (1, 17)]));
-    solver.warm();
     assert_eq!(solver.check(&terms, &query, EFFORT), expected);
     assert_eq!(solver.check(&terms, &query, EFFORT), expected);
     assert_eq!((solver.statistics().queries, solver.statistics().cached), (1, 1));
@@ -61,22 +60,6 @@ fn work_limits_a_query_and_spares_the_process() {
     }
     assert!(matches!(solver.check(&terms, &hard[..2], EFFORT), Answer::Sat(_)));
     assert_eq!((solver.statistics().stopped, solver.statistics().failed), (0, 0));
-}
-
-#[test]
-fn after_a_reset_answers_are_those_of_a_new_solver() {
-    let answers = |solver: &mut Solver, products: std::ops::Range<u128>| -> Vec<Answer> {
-        let answer = |product| {
-            let mut terms = Terms::new();
-            let query = factors(&mut terms, 12, 5040 * product);
-            solver.check(&terms, &query, EFFORT)
-        };
-        products.map(answer).collect()
-    };
-    let mut solver = Solver::new(&RUNNING).unwrap();
-    answers(&mut solver, 3..9);
-    solver.reset();
-    assert_eq!(answers(&mut solver, 1..6), answers(&mut Solver::new(&RUNNING).unwrap(), 1..6));
 }
 
 #[test]
@@ -109,12 +92,11 @@ fn a_solver_that_hangs_dies_or_babbles_costs_one_query() {
         let program = unreliable(directory.path(), first);
         let (mut terms, mut solver) = (Terms::new(), Solver::named(&program, &RUNNING).unwrap());
         let query = factors(&mut terms, 8, 251);
-        solver.warm();
+        // On a busy machine, the program may be stopped before it has begun.
         while !program.with_extension("ran").exists() {
-            std::thread::sleep(Duration::from_millis(5));
+            let brief = EFFORT.within(Duration::from_millis(500));
+            assert_eq!(solver.check(&terms, &query, brief), Answer::Unknown);
         }
-        let brief = EFFORT.within(Duration::from_millis(100));
-        assert_eq!(solver.check(&terms, &query, brief), Answer::Unknown);
         assert_eq!(solver.check(&terms, &query, EFFORT), Answer::Unsat);
     }
 }
