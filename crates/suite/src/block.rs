@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::text;
 
+/// The statement by which a test that repeats starts each round afresh.
+pub(crate) const RESET: &str = "cw_reset();";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     /// The name of its C function, unique in the suite. It may be changed at any time.
@@ -22,6 +25,9 @@ pub struct Block {
     /// The stubs that it scripts or points to.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) stubs: BTreeSet<String>,
+    /// What a reproducer needs straight after the source.
+    #[serde(skip)]
+    pub(crate) preamble: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,16 +52,24 @@ impl Block {
         self.lines.iter().map(|line| line.text().trim_start())
     }
 
+    /// The stubs that the block expects calls of.
+    pub(crate) fn expected_stubs(&self) -> impl Iterator<Item = &str> {
+        self.statements().filter_map(expected_stub)
+    }
+
     /// The stubs that the block tells to write something.
     pub(crate) fn writing_stubs(&self) -> impl Iterator<Item = &str> {
         let mut stub = None;
         self.statements().filter_map(move |statement| {
-            if statement.starts_with("EXPECT_") {
-                stub = text::identifiers(statement).nth(1);
-            }
+            stub = expected_stub(statement).or(stub);
             stub.filter(|_| statement.starts_with("THEN_"))
         })
     }
+}
+
+fn expected_stub(statement: &str) -> Option<&str> {
+    let starts = ["EXPECT_CALL(", "EXPECT_AND_RETURN("];
+    text::identifiers(starts.iter().find_map(|start| statement.strip_prefix(start))?).next()
 }
 
 impl Line {

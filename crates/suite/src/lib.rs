@@ -7,16 +7,19 @@
 mod block;
 mod file;
 mod literal;
+mod names;
 mod native;
 mod spelling;
 mod test;
 mod text;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 pub use block::Block;
-use ir::{FunctionId, Program, TypeId};
-pub use native::{Build, Confirmation, Failure, Probes, Repair, Verdict, repair};
+use ir::{FunctionId, GlobalId, Program, TypeId};
+use names::Names;
+pub use native::{Build, Confirmation, Failure, Probes, Repair, Verdict, can_run, repair};
 pub use text::unique;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,25 +59,30 @@ pub struct Description {
 /// Writes the tests of one program. Make one and use it for all of them.
 pub struct Writer<'a> {
     program: &'a Program,
+    names: Names<'a>,
     /// Identifiers that no local may have.
     taken: HashSet<String>,
     /// Names for the canonical forms of records.
     nameless: HashMap<TypeId, String>,
     stubs: HashMap<FunctionId, String>,
+    /// What the code may do to each global that it does more with than read.
+    uses: OnceLock<HashMap<GlobalId, file::Use>>,
     has_true: bool,
     has_errno: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let has_macro = |wanted: &str| program.macros.iter().any(|name| name == wanted);
+        let names = Names::new(program);
         Self {
             program,
             taken: spelling::taken_names(program),
             nameless: spelling::nameless_types(program),
-            stubs: spelling::stub_names(program),
-            has_true: has_macro("true") && has_macro("false"),
-            has_errno: has_macro("errno"),
+            stubs: spelling::stub_names(program, &names),
+            uses: OnceLock::new(),
+            has_true: names.is_macro("true") && names.is_macro("false"),
+            has_errno: names.is_macro("errno"),
+            names,
         }
     }
 }

@@ -28,7 +28,11 @@ impl Writer<'_> {
             TypeKind::Int(int) => *int,
             _ => Int::I64,
         };
-        number(int, self.program.target.int_bits, value)
+        self.names.respell(&number(int, self.program.target.int_bits, value))
+    }
+
+    pub(crate) fn float(&self, ty: Float, value: f64) -> String {
+        self.names.respell(&float(ty, value))
     }
 
     /// An element of an array. Those of unsigned bytes are data, which reads best in hex.
@@ -95,7 +99,7 @@ fn reads_better_in_hex(int: Int, value: Word) -> bool {
 }
 
 /// The shortest form that reads back as the same value.
-pub fn float(float: Float, value: f64) -> String {
+fn float(float: Float, value: f64) -> String {
     let sign = if value.is_sign_negative() { "-" } else { "" };
     match float {
         _ if value.is_nan() => format!("{sign}NAN"),

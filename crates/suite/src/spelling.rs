@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ir::*;
 
+use crate::names::Names;
 use crate::{Writer, text};
 
 impl Writer<'_> {
@@ -32,6 +33,9 @@ impl Writer<'_> {
         let named = |name: &str| Some(format!("{qualifiers}{name} {inner}").trim_end().to_owned());
         if let Some(spelling) = ty.spelling.as_ref().filter(|name| !name.contains(['*', '(', '[']))
         {
+            if inner.starts_with('(') && self.names.is_called_macro(spelling) {
+                return named(&format!("__typeof__({spelling})"));
+            }
             return named(spelling);
         }
         let bound = if inner.starts_with('*') { format!("({inner})") } else { inner.into() };
@@ -112,8 +116,10 @@ impl Writer<'_> {
         for index in 0..self.program.signature(function).parameters.len() {
             let given = declared.get(index).map_or("", |parameter| &parameter.name);
             let wanted = text::identifier(given, &format!("arg{index}"));
-            let is_taken =
-                |name: &str| self.taken.contains(name) || names.iter().any(|other| other == name);
+            let is_taken = |name: &str| {
+                let is_runners = crate::file::is_constant(name);
+                is_runners || self.taken.contains(name) || names.iter().any(|other| other == name)
+            };
             names.push(text::unique(&wanted, is_taken));
         }
         names
@@ -208,13 +214,13 @@ fn holders(program: &Program) -> HashMap<FunctionId, BTreeSet<&str>> {
 }
 
 /// What follows `stub_` and `expect_` for each function that the suite may replace.
-pub fn stub_names(program: &Program) -> HashMap<FunctionId, String> {
+pub fn stub_names(program: &Program, source: &Names) -> HashMap<FunctionId, String> {
     let replaced = program.functions.entries().filter(|(_, function)| {
         matches!(function.body, Body::Stub | Body::Intrinsic(Intrinsic::Exit | Intrinsic::Longjmp))
     });
     let mut taken: HashSet<String> = HashSet::new();
-    for function in program.functions.iter().filter(|f| f.provenance != Provenance::Synthetic) {
-        let rest = ["stub_", "expect_"].iter().find_map(|start| function.name.strip_prefix(start));
+    for name in source.all() {
+        let rest = ["stub_", "expect_"].iter().find_map(|start| name.strip_prefix(start));
         taken.extend(rest.map(Into::into));
     }
     let mut replaced: Vec<_> = replaced.collect();

@@ -41,6 +41,18 @@ pub fn identifiers(code: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// `code`, with each of its identifiers as `rename` has it.
+pub fn renamed(code: &str, rename: impl Fn(&str) -> String) -> String {
+    let (mut text, mut done) = (String::new(), 0);
+    for name in identifiers(code) {
+        let start = name.as_ptr().addr() - code.as_ptr().addr();
+        text += &code[done..start];
+        text += &rename(name);
+        done = start + name.len();
+    }
+    text + &code[done..]
+}
+
 /// `text` as a plain identifier, or `fallback` if nothing of it is left.
 pub fn identifier(text: &str, fallback: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

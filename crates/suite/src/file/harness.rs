@@ -1,10 +1,9 @@
 //! What differs between frameworks: the spelling of assertions, and who runs the tests.
 
 use super::stubs::definition;
-use crate::{Block, File, text};
-
-/// The test that runs the stateful blocks as its steps.
-const SCENARIO: &str = "test_scenario";
+use super::unity;
+use crate::names::Names;
+use crate::{Block, File, Framework, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Harness<'a> {
@@ -15,43 +14,20 @@ pub enum Harness<'a> {
     Confirming(&'a [usize]),
 }
 
-/// The checks that Unity has with the same meaning, whatever its configuration.
-const UNITY_ASSERTIONS: &[(&str, &str)] = &[
-    ("CHECK_TRUE(", "TEST_ASSERT_TRUE("),
-    ("CHECK_FALSE(", "TEST_ASSERT_FALSE("),
-    ("CHECK_INT(", "TEST_ASSERT_EQUAL_INT("),
-    ("CHECK_UINT(", "TEST_ASSERT_EQUAL_UINT("),
-    ("CHECK_HEX(", "TEST_ASSERT_EQUAL_UINT("),
-    ("CHECK_NULL(", "TEST_ASSERT_NULL("),
-    ("CHECK_NOT_NULL(", "TEST_ASSERT_NOT_NULL("),
-    ("REQUIRE_NOT_NULL(", "TEST_ASSERT_NOT_NULL("),
-    ("CHECK_POINTER(", "TEST_ASSERT_EQUAL_PTR("),
-    ("CHECK_STRING(", "TEST_ASSERT_EQUAL_STRING("),
-];
-
-const UNITY_GLUE: &str = "
-void setUp(void) { cw_reset(); cw_running = 1; }
-void tearDown(void) { cw_running = 0; }
-
-static void cw_fail(int cw_line)
-{
-    cw_length = 0, cw_running = 0;
-    UNITY_TEST_FAIL(cw_line ? (UNITY_LINE_TYPE)cw_line : Unity.CurrentTestLineNumber, cw_message);
-}
-
-static void cw_stop(int cw_line)
-{
-    cw_fail(cw_line);
-    __builtin_trap();
-}
-";
-
 impl Harness<'_> {
-    /// The pieces of the runner that no code names.
+    pub fn of(framework: Framework) -> Self {
+        match framework {
+            Framework::Plain => Harness::Plain,
+            Framework::Unity => Harness::Unity,
+            Framework::Gtest => Harness::Gtest,
+        }
+    }
+
+    /// What the suite needs although none of its code names it.
     pub fn pieces(self) -> &'static [&'static str] {
         match self {
             Harness::Plain | Harness::Confirming(_) => &["cw_plain"],
-            Harness::Unity => &[],
+            Harness::Unity => &["NULL"],
             Harness::Gtest => &["cw_gtest"],
         }
     }
@@ -61,7 +37,7 @@ impl Harness<'_> {
     }
 
     pub fn statement(self, statement: &str) -> String {
-        let mut assertions = UNITY_ASSERTIONS.iter().filter(|_| self == Harness::Unity);
+        let mut assertions = unity::ASSERTIONS.iter().filter(|_| self == Harness::Unity);
         match assertions.find(|(own, _)| statement.trim_start().starts_with(own)) {
             Some((own, unitys)) => statement.replacen(own, unitys, 1),
             None => statement.into(),
@@ -69,16 +45,21 @@ impl Harness<'_> {
     }
 
     /// All that follows the blocks.
-    pub fn ending(self, blocks: &[&Block]) -> String {
+    pub fn ending(self, blocks: &[&Block], names: &Names) -> String {
+        names.respell(&self.plain_ending(blocks, names))
+    }
+
+    fn plain_ending(self, blocks: &[&Block], names: &Names) -> String {
+        let whole = scenario(names);
         let each = |runner: &str| -> Vec<String> {
-            tests(blocks).map(|name| format!("{runner}({name});")).collect()
+            tests(blocks, &whole).map(|name| format!("{runner}({name});")).collect()
         };
         let steps = blocks.iter().filter(|block| block.stateful);
         let steps: Vec<_> = steps.map(|step| format!("cw_reset(), {}();", step.name)).collect();
         let mut scenario = String::new();
         if !steps.is_empty() {
             scenario += "\n/* These steps build on state that only calls can set, so they run in order and once. */";
-            scenario += &definition(&format!("{}void {SCENARIO}(void)", self.storage()), &steps);
+            scenario += &definition(&format!("{}void {whole}(void)", self.storage()), &steps);
         }
         match self {
             Harness::Plain => {
@@ -91,7 +72,7 @@ impl Harness<'_> {
                     each("RUN_TEST"),
                     vec!["return UNITY_END();".into()],
                 ];
-                scenario + UNITY_GLUE + &definition("int main(void)", &body.concat())
+                scenario + &unity::glue(names) + &definition("int main(void)", &body.concat())
             }
             Harness::Gtest => scenario,
             Harness::Confirming(tags) => {
@@ -105,16 +86,23 @@ impl Harness<'_> {
     }
 }
 
-fn tests<'a>(blocks: &[&'a Block]) -> impl Iterator<Item = &'a str> {
+/// The name of the test that runs the stateful blocks as its steps.
+fn scenario(names: &Names) -> String {
+    text::unique("test_scenario", |name| names.is_identifier(name))
+}
+
+fn tests<'a>(blocks: &[&'a Block], scenario: &'a str) -> impl Iterator<Item = &'a str> {
     let alone = blocks.iter().filter(|block| !block.stateful).map(|block| block.name.as_str());
-    alone.chain(blocks.iter().any(|block| block.stateful).then_some(SCENARIO))
+    alone.chain(blocks.iter().any(|block| block.stateful).then_some(scenario))
 }
 
 /// The C++ file that registers the tests of `NAME.c` with GoogleTest.
-pub fn gtest_file(name: &str, blocks: &[&Block]) -> File {
+pub fn gtest_file(name: &str, blocks: &[&Block], names: &Names) -> File {
+    let whole = scenario(names);
     let group = text::identifier(name.strip_prefix("test_").unwrap_or(name), "suite");
-    let declarations: String = tests(blocks).map(|test| format!("void {test}(void);\n")).collect();
-    let registered = tests(blocks).map(|test| {
+    let declarations: String =
+        tests(blocks, &whole).map(|test| format!("void {test}(void);\n")).collect();
+    let registered = tests(blocks, &whole).map(|test| {
         let short = test.strip_prefix("test_").unwrap_or(test);
         format!("TEST({group}_test, {short}) {{ casewright_run({test}); }}\n")
     });

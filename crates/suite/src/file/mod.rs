@@ -4,18 +4,22 @@ mod globals;
 mod harness;
 mod runner;
 mod stubs;
+mod unity;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub use globals::Use;
 pub use harness::Harness;
 use ir::*;
-pub use runner::is_helper;
-use runner::{Pieces, STANDARD_MACROS};
-use stubs::{Demand, definition};
+use runner::Pieces;
+pub use runner::{is_constant, is_helper};
+use stubs::Demand;
+pub use stubs::definition;
+pub use unity::OUTLINE as UNITY_OUTLINE;
 
-use crate::{Block, File, Framework, Style, Writer, text};
-
-pub const SOURCE_MAIN: &str = "source_main";
+use crate::block::RESET;
+use crate::names::Names;
+use crate::{Block, File, Style, Writer, text};
 
 /// The processor time after which a test that is being confirmed counts as hung.
 pub const HANG_SECONDS: u32 = 3;
@@ -108,14 +112,11 @@ impl Writer<'_> {
     /// The suite's files, the main one first. Stateful blocks run in the order given.
     pub fn render(&self, blocks: &[Block], style: &Style) -> Vec<File> {
         let blocks: Vec<&Block> = blocks.iter().collect();
-        let harness = match style.framework {
-            Framework::Plain => Harness::Plain,
-            Framework::Unity => Harness::Unity,
-            Framework::Gtest => Harness::Gtest,
-        };
+        let harness = Harness::of(style.framework);
         let text = self.lay_out(&blocks, style, harness).text;
         let main = File { name: format!("{}.c", style.name), text };
-        let second = (harness == Harness::Gtest).then(|| harness::gtest_file(&style.name, &blocks));
+        let second = (harness == Harness::Gtest)
+            .then(|| harness::gtest_file(&style.name, &blocks, &self.names));
         [main].into_iter().chain(second).collect()
     }
 
@@ -126,8 +127,9 @@ impl Writer<'_> {
     }
 
     pub(crate) fn lay_out(&self, blocks: &[&Block], style: &Style, harness: Harness) -> Layout {
-        let (tests, mut lines) = tests(blocks, harness);
-        let ending = harness.ending(blocks);
+        let names = &self.names;
+        let (tests, mut lines) = tests(blocks, harness, names);
+        let ending = harness.ending(blocks, names);
         let in_tests: HashSet<&str> = text::identifiers(&tests).collect();
         let stubs = self.stubs(&Demand {
             scripted: blocks.iter().flat_map(|block| &block.stubs).map(String::as_str).collect(),
@@ -150,24 +152,30 @@ impl Writer<'_> {
         let used = [&inline, &support, &restoring, &ending]
             .into_iter()
             .flat_map(|code| text::identifiers(code));
-        let used: BTreeSet<&str> = used.chain(in_tests.iter().copied()).collect();
-        let pieces = Pieces::defining(used.iter().copied().chain(self.implied_pieces(harness)));
+        let implied = self.implied_pieces(harness).into_iter().map(|name| names.spell(name));
+        let implied: Vec<String> = implied.collect();
+        let used = used.chain(in_tests.iter().copied()).chain(implied.iter().map(String::as_str));
+        let used: BTreeSet<&str> = used.collect();
+        let meant: Vec<String> = used.iter().filter_map(|name| names.meaning(name)).collect();
+        let pieces = Pieces::defining(meant.iter().map(String::as_str));
 
         let mut text = text::comment(&style.comment);
         text += &heading("The runner. The source, its stubs and the tests follow");
-        text += QUIET;
-        text += &ignoring(RUNNER_WARNINGS);
-        text += &self.filled_in(pieces.text(), blocks, style.linked);
+        text += &names.respell(QUIET);
+        text += &self.ignoring(RUNNER_WARNINGS);
+        text += &names.respell(&self.filled_in(pieces.code(), blocks, style.linked));
         text += "\n#pragma GCC diagnostic pop\n";
         text += &heading("The source and its stubs");
-        text += &self.inclusion(style, &stubs.bindings);
+        text += &self.inclusion(style, &stubs.bindings, harness);
+        text.extend(blocks.iter().map(|block| block.preamble.as_str()));
+        text += &self.macro_repairs(&used, &pieces, &stubs.renamed);
         if harness == Harness::Unity {
-            text += "#include \"unity.h\"\n";
+            text += &unity::inclusion(names);
         }
-        text += &self.macro_repairs(&used, &stubs.renamed);
         text += &inline;
         text += UNOPTIMISED;
-        text += &ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
+        text += &self.ignoring(&[RUNNER_WARNINGS, TEST_WARNINGS].concat());
+        text += &names.respell(&pieces.macros());
         text += &support;
         text += &self.reset(&pieces, &globals.restoring);
         text += &heading("The tests");
@@ -237,9 +245,21 @@ impl Writer<'_> {
             .replace("@SECONDS@", &HANG_SECONDS.to_string())
     }
 
-    fn inclusion(&self, style: &Style, bindings: &str) -> String {
+    /// What the suite calls the source's `main`.
+    pub(crate) fn source_main(&self) -> String {
+        text::unique("source_main", |name| self.taken.contains(name))
+    }
+
+    fn ignoring(&self, warnings: &[&str]) -> String {
+        let allow = self.names.spell("CW_ALLOW");
+        let allowed: Vec<_> =
+            warnings.iter().map(|name| format!("{allow}(\"-W{name}\")")).collect();
+        text::fill(allowed.iter().map(String::as_str), text::WIDTH).join("\n") + "\n"
+    }
+
+    fn inclusion(&self, style: &Style, bindings: &str, harness: Harness) -> String {
         let functions = &self.program.functions;
-        let mut text = format!("\n{}\n", ignoring(SOURCE_WARNINGS));
+        let mut text = format!("\n{}\n", self.ignoring(SOURCE_WARNINGS));
         let library_stub = |id: &FunctionId| functions[*id].provenance == Provenance::Library;
         if self.stubs.keys().any(library_stub) {
             text += REAL_CALLS;
@@ -251,6 +271,9 @@ impl Writer<'_> {
         if self.program.has_assembly {
             text += FOREIGN_INSTRUCTIONS;
         }
+        if harness == Harness::Unity {
+            text += &unity::hooks_moved_aside(&self.names);
+        }
         let path = &style.include;
         let include = if path.contains('"') {
             format!("#include <{path}>\n")
@@ -258,31 +281,30 @@ impl Writer<'_> {
             format!("#include \"{path}\"\n")
         };
         if functions.iter().any(|function| function.name == "main") {
-            text + &format!("#define main {SOURCE_MAIN}\n{include}#undef main\n")
+            text + &format!("#define main {}\n{include}#undef main\n", self.source_main())
         } else {
             text + &include
         }
     }
 
     /// Removes the source's macros that would change the tests, and adds standard ones it lacks.
-    fn macro_repairs(&self, used: &BTreeSet<&str>, renamed: &[&str]) -> String {
-        let macros: HashSet<&str> = self.program.macros.iter().map(String::as_str).collect();
+    fn macro_repairs(&self, used: &BTreeSet<&str>, pieces: &Pieces, renamed: &[&str]) -> String {
+        let names = &self.names;
+        let mut used = used.clone();
+        used.extend(pieces.macro_names());
         let mut text = String::new();
-        for &name in used {
-            let standard = STANDARD_MACROS.iter().find(|(standard, _)| *standard == name);
-            // Programs that lack math.h give its names other meanings.
-            let is_borrowed = ["NAN", "INFINITY"].contains(&name) && !macros.contains("HUGE_VAL");
+        for name in used {
             let is_meant = KEPT_MACROS.contains(&name)
                 || renamed.contains(&name)
                 || text::KEYWORDS.split(' ').any(|keyword| keyword == name)
-                || name.starts_with("__")
-                || is_helper(name);
-            match (standard, macros.contains(name)) {
-                (Some((_, value)), true) if is_borrowed => {
-                    text += &format!("#undef {name}\n#define {name} {value}\n")
+                || name.starts_with("__");
+            let standard = names.meaning(name).and_then(|meant| runner::standard(&meant));
+            match (standard, names.is_macro(name)) {
+                (Some(standard), true) if !names.is_macro(standard.companion) => {
+                    text += &format!("#undef {name}\n#define {name} {}\n", standard.value)
                 }
-                (Some((_, value)), false) => {
-                    text += &format!("#ifndef {name}\n#define {name} {value}\n#endif\n")
+                (Some(standard), false) => {
+                    text += &format!("#ifndef {name}\n#define {name} {}\n#endif\n", standard.value)
                 }
                 (None, true) if !is_meant => text += &format!("#undef {name}\n"),
                 _ => {}
@@ -294,11 +316,11 @@ impl Writer<'_> {
     fn reset(&self, pieces: &Pieces, restoring: &[String]) -> String {
         let counters = ["cw_scripted", "cw_writes_planned", "cw_any_calls", "cw_failings"];
         let counters = counters.into_iter().filter(|counter| pieces.define(counter));
-        let zeroed =
-            counters.chain(self.has_errno.then_some("errno")).map(|name| format!("{name} = 0;"));
+        let zeroed = counters.chain(self.has_errno.then_some("errno"));
+        let zeroed = zeroed.map(|name| format!("{} = 0;", self.names.spell(name)));
         let body: Vec<String> = zeroed.chain(restoring.iter().cloned()).collect();
         "\n/* Runs before each test. */".to_owned()
-            + &definition("static void cw_reset(void)", &body)
+            + &definition(&self.names.respell("static void cw_reset(void)"), &body)
     }
 }
 
@@ -306,13 +328,8 @@ fn heading(title: &str) -> String {
     format!("\n/* {:=<width$} */\n", format!("==== {title} "), width = text::WIDTH - 2)
 }
 
-fn ignoring(warnings: &[&str]) -> String {
-    let allowed: Vec<_> = warnings.iter().map(|name| format!("CW_ALLOW(\"-W{name}\")")).collect();
-    text::fill(allowed.iter().map(String::as_str), text::WIDTH).join("\n") + "\n"
-}
-
 /// The blocks as functions, and their lines as in [`Layout::lines`].
-fn tests(blocks: &[&Block], harness: Harness) -> (String, Vec<Vec<usize>>) {
+fn tests(blocks: &[&Block], harness: Harness, names: &Names) -> (String, Vec<Vec<usize>>) {
     let (mut text, mut next_line) = (String::new(), 1);
     let mut append = |piece: String| {
         let start = next_line;
@@ -325,7 +342,11 @@ fn tests(blocks: &[&Block], harness: Harness) -> (String, Vec<Vec<usize>>) {
         append(format!("\n{}", text::comment(&block.comment)));
         let mut lines = vec![append(format!("{storage}void {}(void)\n{{\n", block.name))];
         for line in &block.lines {
-            lines.push(append(text::indent(&harness.statement(line.text())) + "\n"));
+            let statement = match line.text() {
+                reset if reset.trim_start() == RESET => names.respell(reset),
+                other => harness.statement(other),
+            };
+            lines.push(append(text::indent(&statement) + "\n"));
         }
         lines.push(append("}\n".into()));
         lines

@@ -1,5 +1,6 @@
 // Each piece defines the names on its first line. A suite gets the pieces that it uses, before
-// its source is included, where neither can disturb the other's headers and macros.
+// its source is included, where neither can disturb the other's headers and macros. The macros that
+// tests use are taken out and put after the source, so none of those may stand within an #if.
 //: cw_size
 typedef __SIZE_TYPE__ cw_size;
 //: CW_SYMBOL
@@ -299,13 +300,14 @@ __attribute__((weak)) int __lsan_is_turned_off(void) { return 1; }
         static char cw_saved[sizeof global], cw_known; \
         if (cw_known) \
             __builtin_memcpy((void *)&global, cw_saved, sizeof global); \
-        __builtin_memcpy(cw_saved, (void *)&global, sizeof global); \
+        else \
+            __builtin_memcpy(cw_saved, (void *)&global, sizeof global); \
         cw_known = 1; \
     } while (0)
 //: MAP_REGISTERS
 /* On a computer, puts zeroed memory at a page of fixed addresses. A board has its registers there. */
-#if __STDC_HOSTED__ && defined __linux__
 #define MAP_REGISTERS(page) cw_map_registers(page, __LINE__)
+#if __STDC_HOSTED__ && defined __linux__
 void *cw_mmap(cw_size, cw_size, int, int, int, long) CW_SYMBOL("mmap");
 void __asan_get_shadow_mapping(cw_size *scale, cw_size *offset) __attribute__((weak));
 
@@ -321,7 +323,7 @@ static void cw_map_registers(cw_size page, int line)
         cw_say("cannot map memory at "), cw_say_hex(page), cw_stop(line);
 }
 #else
-#define MAP_REGISTERS(page) ((void)0)
+#define cw_map_registers(page, line) ((void)0)
 #endif
 //: FAIL_ALLOCATION cw_allocation_fails cw_failings
 /* The nth call of malloc, calloc or realloc from here on returns NULL. */
@@ -609,7 +611,7 @@ static void cw_fail(int line)
         cw_say_uint(line), cw_say(":");
     cw_say(" "), cw_say(cw_test_name), cw_say(": "), cw_say(cause), cw_print();
 }
-//: RUN cw_summary
+//: cw_summary
 #define RUN(test) (cw_run(test, #test), cw_tests++, cw_failures += cw_failed)
 static unsigned cw_tests, cw_failures;
 

@@ -59,7 +59,7 @@ pub struct Demand<'a> {
 
 impl Writer<'_> {
     pub(super) fn stubs(&self, demand: &Demand) -> Stubs {
-        let mut stubs = Stubs::default();
+        let (mut stubs, cw) = (Stubs::default(), &self.names.lower);
         let (mut unused, mut aliases) = (String::new(), BTreeSet::new());
         let shared = if demand.linked { self.used_by_linked_files() } else { HashSet::new() };
         let mut functions: Vec<_> = self.stubs.iter().map(|(&id, name)| (name, id)).collect();
@@ -78,7 +78,7 @@ impl Writer<'_> {
             if is_stand_in {
                 stub.storage = "static ";
             } else if function.is_static {
-                (stub.storage, stub.defined) = ("static ", declared.clone());
+                (stub.storage, stub.defined) = ("static ", self.names.shield(declared));
             } else if shared.contains(&id) && function.body != Body::Intrinsic(Intrinsic::Longjmp) {
                 stub.symbol = Some(symbol);
             } else if symbol != declared {
@@ -105,7 +105,7 @@ impl Writer<'_> {
                 Some(definition) => stubs.definitions += &definition,
                 None => {
                     unused +=
-                        &format!("void stub_{name}(void) {{ cw_unexpected(\"{declared}\"); }}\n")
+                        &format!("void stub_{name}(void) {{ {cw}unexpected(\"{declared}\"); }}\n")
                 }
             }
         }
@@ -123,11 +123,12 @@ impl Writer<'_> {
             self.allocators(&mut stubs);
         }
         if !stubs.renamed.is_empty() {
-            stubs.bindings += "/* Compilers know these by name, and would go around the stubs. */\n\
-                CW_ALLOW(\"-Wformat\") CW_ALLOW(\"-Wignored-attributes\")\n";
+            stubs.bindings +=
+                "/* Compilers know these by name, and would go around the stubs. */\n";
+            stubs.bindings += &self.ignoring(&["format", "ignored-attributes"]);
             for name in &stubs.renamed {
                 stubs.bindings += &format!(
-                    "#pragma redefine_extname cw_{name} stub_{name}\n#define {name} cw_{name}\n"
+                    "#pragma redefine_extname {cw}{name} stub_{name}\n#define {name} {cw}{name}\n"
                 );
             }
         }
@@ -144,7 +145,8 @@ impl Writer<'_> {
             stubs.bindings += &format!("#pragma redefine_extname {name} stub_{name}\n");
             let body = format!("if (!cw_holds) cw_unexpected(\"{name}(0)\");");
             let ty = if name == "klee_assume" { "cw_size" } else { "int" };
-            stubs.definitions += &definition(&format!("void stub_{name}({ty} cw_holds)"), &[body]);
+            let code = definition(&format!("void stub_{name}({ty} cw_holds)"), &[body]);
+            stubs.definitions += &self.names.respell(&code);
         }
     }
 
@@ -174,9 +176,9 @@ impl Writer<'_> {
             ALLOCATORS.iter().enumerate().filter(|(index, (name, ..))| *index < 3 || is_used(name));
         for (_, (name, parameters, real)) in used {
             stubs.bindings += &format!("#pragma redefine_extname {name} stub_{name}\n");
-            stubs.definitions += &format!(
+            stubs.definitions += &self.names.respell(&format!(
                 "\nvoid *stub_{name}({parameters})\n{{\n    return cw_allocation_fails() ? 0 : {real};\n}}\n"
-            );
+            ));
         }
     }
 
@@ -184,6 +186,7 @@ impl Writer<'_> {
     fn definition(&self, stub: &Stub, is_scripted: bool, demand: &Demand) -> Option<String> {
         let Stub { id, name, defined, storage, symbol } = stub;
         let (function, signature) = (&self.program.functions[*id], self.program.signature(*id));
+        let (cw, label) = (&self.names.lower, self.names.spell("CW_SYMBOL"));
         let names = self.parameter_names(*id);
         let parameters = self.parameter_list(signature, &names, signature.variadic)?;
         let head = self.declare(signature.result, &text::call(defined, &parameters))?;
@@ -196,25 +199,33 @@ impl Writer<'_> {
                 if returns { format!("return {call};") } else { format!("{call};\nreturn;") };
             let mut block = leave;
             if let Some(last) = names.last().filter(|_| signature.variadic) {
-                block = format!("cw_size cw_words[4];\nEXTRAS({last}, cw_words);\n{block}");
+                block = format!("{cw}size {cw}words[4];\nEXTRAS({last}, {cw}words);\n{block}");
             }
             body.push(format!("if ({condition}) {{\n{}\n}}", text::indent(&block)));
         };
         if let Some(symbol) = symbol {
-            before = format!("\n{head} CW_SYMBOL(\"{symbol}\");\n");
+            before = format!("\n{head} {label}(\"{symbol}\");\n");
         }
         if let Some(symbol) = symbol.filter(|_| function.provenance == Provenance::Library) {
-            let words = (0..4).map(|index| format!("cw_words[{index}]"));
+            let words = (0..4).map(|index| format!("{cw}words[{index}]"));
             let extras = words.filter(|_| signature.variadic && !names.is_empty());
             let arguments: Vec<String> = names.iter().cloned().chain(extras).collect();
-            forward("!cw_running", &format!("REAL({defined}, \"{symbol}\")"), &arguments);
+            forward(
+                &format!("!{cw}running"),
+                &format!("REAL({defined}, \"{symbol}\")"),
+                &arguments,
+            );
         }
         if function.body == Body::Intrinsic(Intrinsic::Longjmp) {
-            before = format!("\nvoid cw_real_{name}(void *, int) CW_SYMBOL(\"{name}\");\n");
-            forward(&format!("cw_was_set({})", names.first()?), &format!("cw_real_{name}"), &names);
+            before = format!("\nvoid {cw}real_{name}(void *, int) {label}(\"{name}\");\n");
+            forward(
+                &format!("{cw}was_set({})", names.first()?),
+                &format!("{cw}real_{name}"),
+                &names,
+            );
         }
         if !is_scripted {
-            body.push(format!("cw_unexpected(\"{}\");", function.name));
+            body.push(format!("{cw}unexpected(\"{}\");", function.name));
             return Some(before + &definition(&format!("{storage}{head}"), &body));
         }
 
@@ -246,7 +257,7 @@ impl Writer<'_> {
         let expect = format!("expect_{name}");
         let answer = text::call(&expect, &passed);
         if function.never_returns || function.body != Body::Stub {
-            body.extend([answer + ";", "cw_longjmp(cw_left);".into()]);
+            body.extend([answer + ";", self.names.respell("cw_longjmp(cw_left);")]);
         } else {
             body.push(if returns { format!("return *{answer};") } else { answer + ";" });
         }

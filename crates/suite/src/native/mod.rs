@@ -4,14 +4,16 @@ mod run;
 mod toolchain;
 mod trial;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use toolchain::can_run;
 use trial::Trial;
 
 use crate::block::Line;
-use crate::{Block, Writer};
+use crate::{Block, Style, Writer};
 
 /// How the source is built. The target is the program's.
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +76,7 @@ pub struct Failure {
     /// As the suite prints it: "mid(1, 2, 3) is 3, expected 2".
     pub message: String,
     /// The builds in which it failed.
-    pub builds: Vec<&'static str>,
+    builds: Vec<&'static str>,
     /// Which of the block's lines holds the assertion.
     line: Option<usize>,
 }
@@ -133,9 +135,42 @@ impl Writer<'_> {
         }
         whole
     }
+
+    /// Why the file that [`Self::render`] makes does not compile, if no compiler accepts it.
+    /// [`Self::confirm`] builds the same blocks with a runner of its own.
+    pub fn syntax_error(&self, blocks: &[Block], style: &Style, build: &Build) -> Option<String> {
+        let (toolchains, _) = toolchain::toolchains(&self.program.target);
+        let mut error = None;
+        // GCC comes last, and starts fastest.
+        for toolchain in toolchains.iter().rev() {
+            let trial = Trial { writer: self, blocks, build, toolchain };
+            error = Some(trial.check_syntax(style).err()?);
+        }
+        error
+    }
+
+    /// The verdict on a block that expects a call which the source no longer makes anywhere.
+    fn obsolete(&self, block: &Block, stubs: &HashSet<&str>) -> Option<Verdict> {
+        let gone = block.expected_stubs().find(|name| !stubs.contains(name))?;
+        Some(match self.program.functions.iter().any(|function| function.name == gone) {
+            true => Verdict::DoesNotCompile(format!("{gone} is no longer a stub")),
+            false => Verdict::Broke(format!("missing call of {gone}")),
+        })
+    }
 }
 
 impl Verdict {
+    /// What a build did that the test does not expect.
+    pub fn difference(&self) -> Option<String> {
+        match self {
+            Verdict::Passed | Verdict::DoesNotCompile(_) => None,
+            Verdict::Failed(failures) => {
+                failures.first().map(|it| format!("{} ({})", it.message, it.builds.join(", ")))
+            }
+            Verdict::Broke(cause) => Some(cause.clone()),
+        }
+    }
+
     fn add(&mut self, other: Verdict) {
         match (&mut *self, other) {
             (Verdict::Broke(_) | Verdict::DoesNotCompile(_), _) | (_, Verdict::Passed) => {}

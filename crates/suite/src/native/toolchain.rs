@@ -36,9 +36,7 @@ pub fn toolchains(target: &Target) -> (Vec<Toolchain>, Option<String>) {
     };
     let clang = find(&["clang-19", "clang"]);
     let processor = processor(&target.triple);
-    let is_host = processor == std::env::consts::ARCH
-        && usize::from(target.pointer_bytes) == size_of::<usize>();
-    if is_host && !target.triple.contains("windows") || target.triple.is_empty() {
+    if is_host(target) {
         let gcc = find(&["gcc"]);
         let gcc =
             gcc.map(|gcc| toolchain("gcc -O2", gcc, "-O2 -g0", Mode::Native, clang.is_none()));
@@ -50,12 +48,7 @@ pub fn toolchains(target: &Target) -> (Vec<Toolchain>, Option<String>) {
         return (found, missing);
     }
 
-    let system = match processor {
-        "arm" => Some("arm-linux-gnueabihf".into()),
-        "aarch64" | "riscv64" => Some(format!("{processor}-linux-gnu")),
-        _ => None,
-    };
-    let reason = match system {
+    let reason = match emulated_system(target) {
         None => format!("programs for {} cannot be run on this machine", target.triple),
         Some(system) => {
             match (find(&[&format!("{system}-gcc")]), find(&[&format!("qemu-{processor}")])) {
@@ -79,6 +72,25 @@ pub fn toolchains(target: &Target) -> (Vec<Toolchain>, Option<String>) {
     let check = clang
         .map(|clang| toolchain("clang's syntax check", clang, &flags, Mode::SyntaxOnly, false));
     (check.into_iter().collect(), Some(reason))
+}
+
+/// Whether this machine can run programs for `target`, once it has the tools.
+pub fn can_run(target: &Target) -> bool {
+    is_host(target) || emulated_system(target).is_some()
+}
+
+fn is_host(target: &Target) -> bool {
+    let is_alike = processor(&target.triple) == std::env::consts::ARCH
+        && usize::from(target.pointer_bytes) == size_of::<usize>();
+    is_alike && !target.triple.contains("windows") || target.triple.is_empty()
+}
+
+fn emulated_system(target: &Target) -> Option<String> {
+    match processor(&target.triple) {
+        "arm" => Some("arm-linux-gnueabihf".into()),
+        processor @ ("aarch64" | "riscv64") => Some(format!("{processor}-linux-gnu")),
+        _ => None,
+    }
 }
 
 fn processor(triple: &str) -> &str {

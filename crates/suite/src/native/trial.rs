@@ -1,13 +1,13 @@
 //! One toolchain's build of a suite, without the blocks that it cannot compile.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use super::toolchain::{Mode, Toolchain};
 use super::{Build, Confirmation, Probes, Verdict, run};
-use crate::file::{Harness, Layout};
+use crate::file::{Harness, Layout, UNITY_OUTLINE};
 use crate::{Block, Style, Writer, text};
 
 pub const SUITE: &str = "casewright_suite.c";
@@ -28,11 +28,11 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// An error is a cause that no block is to blame for.
     pub fn outcome(&self) -> Result<Confirmation, String> {
-        let scratch = tempfile::tempdir().map_err(|cause| format!("no scratch folder: {cause}"))?;
-        let mut outcome = Confirmation {
-            verdicts: vec![Verdict::Passed; self.blocks.len()],
-            ..Confirmation::default()
-        };
+        let scratch = scratch()?;
+        let stubs = self.writer.stubs.values().map(String::as_str).collect();
+        let verdict = |block| self.writer.obsolete(block, &stubs).unwrap_or(Verdict::Passed);
+        let verdicts = self.blocks.iter().map(verdict).collect();
+        let mut outcome = Confirmation { verdicts, ..Confirmation::default() };
         let mut flags = self.toolchain.usable(self.build.flags);
         let mut probes = self.build.probes.filter(|_| self.toolchain.probed);
         let mut order: Vec<usize> = (0..self.blocks.len()).collect();
@@ -41,6 +41,7 @@ impl Trial<'_> {
 
         let mut cause = String::new();
         for _ in 0..ATTEMPTS {
+            order.retain(|&index| outcome.verdicts[index] == Verdict::Passed);
             let (layout, errors) = self.compile(scratch.path(), &order, &flags, probes)?;
             let Some(errors) = errors else {
                 if !matches!(self.toolchain.mode, Mode::SyntaxOnly) {
@@ -59,7 +60,7 @@ impl Trial<'_> {
                 }
                 return Ok(outcome);
             };
-            cause = first_error(&errors).replace(&format!("{}/", scratch.path().display()), "");
+            cause = first_error(&errors, scratch.path());
             let flag_count = flags.len();
             flags.retain(|flag| !is_refused(flag, &errors));
             if flags.len() < flag_count {
@@ -75,7 +76,6 @@ impl Trial<'_> {
             for (index, error) in blamed {
                 outcome.verdicts[index].add(Verdict::DoesNotCompile(error));
             }
-            order.retain(|&index| outcome.verdicts[index] == Verdict::Passed);
         }
         Err(format!("the suite does not build: {cause}"))
     }
@@ -88,20 +88,11 @@ impl Trial<'_> {
         flags: &[String],
         probes: Option<Probes>,
     ) -> Result<(Layout, Option<String>), String> {
-        let write = |name: &str, bytes: &[u8]| {
-            let path = folder.join(name);
-            fs::write(&path, bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
-            Ok::<_, String>(path)
-        };
-        let directory = std::path::absolute(Path::new(".").join(self.build.directory))
-            .map_err(|cause| cause.to_string())?;
-        let source = directory.join(self.build.source);
-        let mut command = Command::new(&self.toolchain.compiler);
-        command.current_dir(&directory).env("LC_ALL", "C").env("TMPDIR", folder);
-        command.args(flags).args(&self.toolchain.flags).args(["-w", "-pipe"]);
+        let (mut command, source) = self.command(folder, flags)?;
+        let write = |name, bytes| write(folder, name, bytes);
         let included = match probes {
             Some(probes) => {
-                command.arg("-iquote").arg(source.parent().unwrap_or(&directory));
+                command.arg("-iquote").arg(source.with_file_name(""));
                 command.arg(write("casewright_probes.c", probes.runtime.as_bytes())?);
                 write("casewright_probed.c", probes.source)?
             }
@@ -114,13 +105,45 @@ impl Trial<'_> {
         let layout = self.writer.lay_out(&blocks, &style, Harness::Confirming(order));
         command.arg(write(SUITE, layout.text.as_bytes())?).args(self.build.linked);
         command.args(["-lm", "-o"]).arg(folder.join(PROGRAM));
+        let errors = self.complaints(command)?;
+        Ok((layout, errors))
+    }
+
+    /// Reads the suite as `style` has it, and builds nothing.
+    pub fn check_syntax(&self, style: &Style) -> Result<(), String> {
+        let scratch = scratch()?;
+        let folder = scratch.path();
+        let mut flags = self.toolchain.usable(self.build.flags);
+        write(folder, "unity.h", UNITY_OUTLINE.as_bytes())?;
+        loop {
+            let (mut command, source) = self.command(folder, &flags)?;
+            let style = Style { include: source.to_string_lossy().into_owned(), ..style.clone() };
+            let file = self.writer.render(self.blocks, &style).remove(0);
+            command.arg("-fsyntax-only").arg(write(folder, &file.name, file.text.as_bytes())?);
+            let Some(errors) = self.complaints(command)? else { return Ok(()) };
+            if flags.extract_if(.., |flag| is_refused(flag, &errors)).count() == 0 {
+                return Err(first_error(&errors, folder));
+            }
+        }
+    }
+
+    /// The compiler with its flags, and the absolute path of the source.
+    fn command(&self, scratch: &Path, flags: &[String]) -> Result<(Command, PathBuf), String> {
+        let directory = std::path::absolute(Path::new(".").join(self.build.directory))
+            .map_err(|cause| cause.to_string())?;
+        let mut command = Command::new(&self.toolchain.compiler);
+        command.current_dir(&directory).env("LC_ALL", "C").env("TMPDIR", scratch);
+        command.args(flags).args(&self.toolchain.flags).args(["-w", "-pipe"]);
+        Ok((command, directory.join(self.build.source)))
+    }
+
+    /// What the compiler says if it fails.
+    fn complaints(&self, command: Command) -> Result<Option<String>, String> {
         let output = confine::run_trusted(command, self.build.time_for(BUILD_TIME)?)
             .map_err(|cause| cause.to_string())?;
         // A compiler that was stopped has not blamed anything, and would be no faster next time.
         output.status.ok_or("time ran out")?;
-        let errors =
-            (!output.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned());
-        Ok((layout, errors))
+        Ok((!output.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
     }
 
     /// The blocks that the compiler's or the linker's errors are about.
@@ -158,6 +181,16 @@ impl Trial<'_> {
     }
 }
 
+fn scratch() -> Result<tempfile::TempDir, String> {
+    tempfile::tempdir().map_err(|cause| format!("no scratch folder: {cause}"))
+}
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf, String> {
+    let path = folder.join(name);
+    fs::write(&path, bytes).map_err(|cause| format!("{}: {cause}", path.display()))?;
+    Ok(path)
+}
+
 /// Whether the compiler's driver says that it does not know `flag`.
 fn is_refused(flag: &str, errors: &str) -> bool {
     const COMPLAINTS: &[&str] =
@@ -168,8 +201,9 @@ fn is_refused(flag: &str, errors: &str) -> bool {
     flag.starts_with('-') && errors.lines().any(complains)
 }
 
-fn first_error(errors: &str) -> &str {
+fn first_error(errors: &str, scratch: &Path) -> String {
     const SIGNS: [&str; 3] = ["error", "undefined reference", "link failed"];
     let is_cause = |line: &&str| SIGNS.iter().any(|sign| line.to_lowercase().contains(sign));
-    errors.lines().find(is_cause).or(errors.lines().last()).unwrap_or("the compiler was stopped")
+    let line = errors.lines().find(is_cause).or(errors.lines().last());
+    line.unwrap_or("the compiler was stopped").replace(&format!("{}/", scratch.display()), "")
 }

@@ -14,8 +14,8 @@ use ir::*;
 use place::{Form, Item, Place};
 use storage::Creation;
 
-use crate::block::Line;
-use crate::literal::{self, LONG_RUN};
+use crate::block::{Line, RESET};
+use crate::literal::LONG_RUN;
 use crate::{Block, Writer, text};
 
 /// A test on its way to being text.
@@ -140,10 +140,10 @@ impl<'a> Draft<'a> {
         Some(match value {
             Value::Int(value) => self.writer.int(ty, value),
             Value::Float(value) => match declared.kind {
-                TypeKind::Float(float) => literal::float(float, value),
-                _ => literal::float(Float::Double, value),
+                TypeKind::Float(float) => self.writer.float(float, value),
+                _ => self.writer.float(Float::Double, value),
             },
-            Value::Address(0) => "NULL".into(),
+            Value::Address(0) => self.writer.names.spell("NULL"),
             Value::Address(address) => format!("(void *)0x{address:X}"),
             Value::Pointer { object, offset } => {
                 self.writer.pointer_into(self.places[object].as_ref()?, offset, declared.pointee())
@@ -181,7 +181,7 @@ impl<'a> Draft<'a> {
     fn nothing(&self, ty: TypeId) -> String {
         match (&self.program.types[ty].kind, self.writer.declare(ty, "")) {
             (TypeKind::Record { .. }, Some(name)) => format!("({name}){{0}}"),
-            (TypeKind::Pointer(_), _) => "NULL".into(),
+            (TypeKind::Pointer(_), _) => self.writer.names.spell("NULL"),
             _ => "0".into(),
         }
     }
@@ -194,8 +194,8 @@ impl<'a> Draft<'a> {
                 self.block.stubs.insert(name.clone());
                 Some(format!("stub_{name}"))
             }
-            _ if function.name == "main" => Some(crate::file::SOURCE_MAIN.into()),
-            _ => Some(function.name.clone()),
+            _ if function.name == "main" => Some(self.writer.source_main()),
+            _ => Some(self.writer.names.shield(&function.name)),
         }
     }
 
@@ -249,29 +249,37 @@ impl<'a> Draft<'a> {
         text::call(&name, &arguments)
     }
 
-    /// The call with its arguments and result under the names that `contract` uses.
+    /// The call, and then `contract` as a function that stands where the source's macros still hold.
     fn check_contract(&mut self, contract: &Contract) -> String {
+        let writer = self.writer;
         let function = &self.program.functions[self.test.function];
-        let (mut outer, mut inner, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        let declare = |ty, name: &str| writer.declare(ty, name).unwrap_or_default();
+        let (mut lines, mut parameters, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         let typed = function.parameters.iter().zip(&self.test.arguments);
         for ((parameter, argument), value) in typed.zip(self.arguments()) {
-            let copy = self.local(&format!("{}_argument", parameter.name));
-            let declare = |name| self.writer.declare(argument.ty, name).unwrap_or_default();
-            outer.push(format!("{} = {value};", declare(&copy)));
-            inner.push(format!("{} = {copy};", declare(&parameter.name)));
-            names.push(parameter.name.clone());
+            let copy = self.local(&parameter.name);
+            lines.push(format!("{} = {value};", declare(argument.ty, &copy)));
+            parameters.push(declare(argument.ty, &parameter.name));
+            passed.push(copy);
         }
-        let call = text::call(&self.function_name(self.test.function).unwrap_or_default(), &names);
+        let call = text::call(&self.function_name(self.test.function).unwrap_or_default(), &passed);
         let result = self.program.signature(self.test.function).result;
-        inner.push(match self.writer.declare(result, "result") {
-            Some(result_variable) if self.program.types[result].size > 0 => {
-                format!("{result_variable} = {call};")
-            }
-            _ => call + ";",
-        });
-        inner.push(format!("CHECK_TRUE({});", contract.text));
-        outer.push(format!("{{\n{}\n}}", text::indent(&inner.join("\n"))));
-        outer.join("\n")
+        if self.program.types[result].size > 0 {
+            let is_taken = function.parameters.iter().any(|parameter| parameter.name == "result");
+            let copy = self.local("result");
+            lines.push(format!("{} = {call};", declare(result, &copy)));
+            parameters.push(declare(result, if is_taken { "return_value" } else { "result" }));
+            passed.push(copy);
+        } else {
+            lines.push(call + ";");
+        }
+        parameters.extend(parameters.is_empty().then(|| "void".into()));
+        let holds = text::call("static int casewright_postcondition", &parameters);
+        // On lines of its own, as it may end in a `//` comment.
+        let body = format!("return !!(\n{}\n);", text::indent(&contract.text));
+        self.block.preamble = crate::file::definition(&holds, &[body]);
+        lines.push(format!("CHECK_TRUE({});", text::call("casewright_postcondition", &passed)));
+        lines.join("\n")
     }
 
     /// The three parts as paragraphs, in a loop if the test repeats.
@@ -294,7 +302,7 @@ impl<'a> Draft<'a> {
             let early = plain(format!("{head}\n{}", text::indent(&early_call)));
             return counter.into_iter().chain([early, call]).chain(checks).collect();
         }
-        lines.insert(0, plain("cw_reset();".into()));
+        lines.insert(0, plain(RESET.into()));
         let early = text::indent(&format!("ALLOW_ANY_CALLS();\n{early_call}\ncontinue;"));
         lines.push(plain(format!("if ({round} < {rounds}) {{\n{early}\n}}")));
         let body = lines.into_iter().chain([call]).chain(checks).map(Line::indented);

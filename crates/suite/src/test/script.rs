@@ -39,8 +39,8 @@ impl Draft<'_> {
                 self.hidden_text(value).map(|text| format!("SAME_TEXT({})", text::string(&text)));
             arguments.push(match (text.or_else(|| self.expression(ty, value)), scalar, value) {
                 (Some(expression), ..) => expression,
-                (None, Scalar::Pointer, Value::Unknown) => "ANY_POINTER".into(),
-                (None, Scalar::Pointer, _) => "NOT_NULL".into(),
+                (None, Scalar::Pointer, Value::Unknown) => self.writer.names.spell("ANY_POINTER"),
+                (None, Scalar::Pointer, _) => self.writer.names.spell("NOT_NULL"),
                 (None, ..) => {
                     details.push(format!("IGNORE_ARGUMENT({});", names[index]));
                     "0".into()

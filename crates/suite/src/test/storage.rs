@@ -89,7 +89,7 @@ impl Writer<'_> {
             let declarator = if is_array { format!("{name}[{count}]") } else { name.into() };
             let mut declaration = self.declare(place.ty, &declarator).expect("the type has a name");
             if needs_aligning {
-                declaration += " ALIGNED";
+                declaration += &self.names.respell(" ALIGNED");
             }
             let form = if is_array { Form::Array } else { Form::Variable };
             return (
