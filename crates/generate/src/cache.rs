@@ -1,15 +1,17 @@
-//! Spares all work on a file when nothing that bears on it has changed.
+//! Spares all work on a file when nothing that bears on it has changed, or lets that work go on
+//! from where it stopped.
 
 use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::Result;
+use ir::{Coverage, Event, Id};
 use serde::{Deserialize, Serialize};
 
 use crate::file::Finished;
 use crate::output::{self, Batch, sha256};
 use crate::plan::Job;
-use crate::{Request, state};
+use crate::{Request, state, tools};
 
 const FORMAT: u32 = 1;
 
@@ -20,10 +22,47 @@ pub type Hashes = Vec<(PathBuf, String)>;
 struct Entry<F> {
     format: u32,
     key: String,
-    inputs: Hashes,
     /// Of the suite, without its seal.
     suite: String,
     finished: F,
+    /// What each test covers, if another run could do more.
+    unfinished: Option<Vec<Vec<Stored>>>,
+}
+
+/// An [`Event`], whose numbers hold while nothing has changed.
+#[derive(Serialize, Deserialize)]
+enum Stored {
+    Statement(usize),
+    Branch(usize, bool),
+    Case(usize),
+    Vector(usize, logic::Vector),
+}
+
+impl Stored {
+    fn of(event: &Event) -> Self {
+        match event {
+            Event::Statement(id) => Self::Statement(id.index()),
+            Event::Branch(id, value) => Self::Branch(id.index(), *value),
+            Event::Case(id) => Self::Case(id.index()),
+            Event::Vector(id, vector) => Self::Vector(id.index(), vector.clone()),
+        }
+    }
+
+    fn event(self) -> Event {
+        match self {
+            Self::Statement(id) => Event::Statement(Id::new(id)),
+            Self::Branch(id, value) => Event::Branch(Id::new(id), value),
+            Self::Case(id) => Event::Case(Id::new(id)),
+            Self::Vector(id, vector) => Event::Vector(Id::new(id), vector),
+        }
+    }
+}
+
+/// The result of a run with the same inputs.
+pub struct Cached {
+    pub finished: Finished,
+    /// What each test covers, if time or a tool was lacking, so that another run could do more.
+    pub unfinished: Option<Vec<Coverage>>,
 }
 
 pub fn hashes(paths: &[PathBuf]) -> Result<Hashes> {
@@ -38,13 +77,14 @@ fn key(request: &Request, job: &Job) -> String {
     let program = env::current_exe().and_then(fs::metadata).and_then(|file| file.modified()).ok();
     let Request { goal, framework, time, total_time, confirm, export_proofs, .. } = request;
     let how = (program, goal, framework, time, total_time, confirm, export_proofs);
+    let how = (how, tools::missing_solver());
     let what =
         (request.out.canonicalize().ok(), &job.name, &job.unit, &job.excluded, &job.existing);
     sha256(format!("{how:?}{what:?}"))
 }
 
-/// The earlier result, if it would come out the same. `suite` is the text that is on disk.
-pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Finished> {
+/// `suite` is the text that is on disk.
+pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Cached> {
     let entry: Entry<Finished> = state::load(&path(request, job))?;
     let unchanged =
         |(path, hash): &(PathBuf, String)| fs::read(path).is_ok_and(|b| sha256(b) == *hash);
@@ -53,18 +93,21 @@ pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Finished> {
         && entry.key == key(request, job)
         && entry.suite == sha256(suite)
         && outputs.all(|output| request.out.join(output).exists())
-        && entry.inputs.iter().all(unchanged);
-    holds.then_some(entry.finished)
+        && entry.finished.inputs.iter().all(unchanged);
+    let coverage = |events: Vec<Stored>| events.into_iter().map(Stored::event).collect();
+    let unfinished = entry.unfinished.map(|tests| tests.into_iter().map(coverage).collect());
+    holds.then_some(Cached { finished: entry.finished, unfinished })
 }
 
-pub fn store(
-    (request, job): (&Request, &Job),
-    inputs: Hashes,
-    suite: &str,
-    finished: &Finished,
-) -> Result<()> {
-    let entry =
-        Entry { format: FORMAT, key: key(request, job), inputs, suite: sha256(suite), finished };
+pub fn store((request, job): (&Request, &Job), suite: &str, cached: &Cached) -> Result<()> {
+    let stored = |coverage: &Coverage| coverage.iter().map(Stored::of).collect();
+    let entry = Entry {
+        format: FORMAT,
+        key: key(request, job),
+        suite: sha256(suite),
+        finished: &cached.finished,
+        unfinished: cached.unfinished.as_ref().map(|tests| tests.iter().map(stored).collect()),
+    };
     let mut batch = Batch::within(&request.out);
     batch.stage(path(request, job), &state::compact(&entry)?)?;
     batch.commit()

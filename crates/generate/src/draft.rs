@@ -7,10 +7,12 @@ use report::Status;
 use suite::Block;
 
 use crate::assess::{Assessment, Evidence, Witness, assess};
+use crate::doubts::Doubts;
 use crate::naming::Roles;
 use crate::peers;
 use crate::subject::Subject;
 
+/// One whose function is no entry of this run stays in the suite, and covers nothing.
 pub struct Case {
     pub entry: FunctionId,
     pub block: Block,
@@ -21,6 +23,17 @@ pub struct Case {
     pub kept: bool,
     /// How its result has changed.
     pub failure: Option<String>,
+    /// How a native run of it differed from the VM's.
+    pub doubt: Option<String>,
+    /// It was found for another goal, and stays only until its function is an entry again.
+    pub is_outdated: bool,
+}
+
+impl Case {
+    pub fn new(entry: FunctionId, block: Block, coverage: Coverage) -> Self {
+        let (xml, failure, doubt) = (None, None, None);
+        Self { entry, block, coverage, xml, kept: false, failure, doubt, is_outdated: false }
+    }
 }
 
 #[derive(Default)]
@@ -32,6 +45,9 @@ pub struct Draft {
     pub misses: BTreeMap<Event, String>,
     pub unconfirmed: Option<String>,
     pub cut_short: bool,
+    /// The run's deadline ended the search, so the next run should go on with it.
+    pub is_unfinished: bool,
+    pub doubts: Doubts,
     pub warnings: Vec<String>,
 }
 
@@ -41,8 +57,17 @@ impl Draft {
         for test in tests {
             let xml = is_test_comp.then(|| peers::test_case(program, &test));
             let block = writer.block(&format!("test_casewright_{}", self.cases.len()), &[], &test);
-            let (entry, coverage) = (test.function, test.coverage);
-            self.cases.push(Case { entry, block, coverage, xml, kept: false, failure: None });
+            self.cases.push(Case { xml, ..Case::new(test.function, block, test.coverage) });
+        }
+    }
+
+    /// Removes the steps of the scenario, which only stands whole.
+    pub fn drop_scenario(&mut self, subject: &Subject) {
+        for step in self.cases.extract_if(.., |case| case.block.stateful) {
+            if subject.is_passed_over(step.entry) {
+                let name = step.block.name;
+                self.warnings.push(format!("{name} was removed with the scenario that it was in"));
+            }
         }
     }
 

@@ -2,20 +2,23 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use ir::Coverage;
 use serde::{Deserialize, Serialize};
 use suite::{Framework, Style, Writer};
 
 use crate::budget::Allowance;
+use crate::cache::{Cached, Hashes};
 use crate::draft::Draft;
-use crate::kept::{Carried, Kept};
+use crate::kept::{Carried, Kept, Occasion};
 use crate::native::Native;
 use crate::output::{self, Batch, sha256};
 use crate::plan::Job;
 use crate::reporting::{Outputs, Reporter};
 use crate::subject::{Subject, check_functions};
-use crate::{CRITERIA, Earlier, Request, cache, findings, name_of, paths, peers};
+use crate::{CRITERIA, Earlier, Request, cache, findings, inclusion, name_of, paths, peers};
 
 /// The share of a file's progress that its search stands for.
 const SEARCH_SHARE: f64 = 0.8;
@@ -27,6 +30,17 @@ pub struct Finished {
     /// `None` if the source defines none of the functions that were asked for.
     pub report: Option<report::File>,
     pub defined: Vec<String>,
+    /// The functions whose contracts it used.
+    pub contracted: Vec<String>,
+    /// Every file that was read.
+    pub inputs: Hashes,
+}
+
+/// A suite that was written, and that a run with the same inputs may build on.
+struct Written {
+    text: String,
+    /// As in [`Cached`].
+    unfinished: Option<Vec<Coverage>>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,25 +59,35 @@ impl Task<'_> {
     pub fn run(&self) -> Result<Finished> {
         let Self { request, job, .. } = *self;
         let measure_only = job.existing.as_ref().is_some_and(|existing| existing.measure_only);
-        let old_suite =
-            if measure_only { None } else { output::unsealed(&request.out.join(job.suite()))? };
+        let path = request.out.join(job.suite());
+        let old_suite = if measure_only { None } else { output::unsealed(&path)? };
         let reusable = old_suite.as_deref().filter(|_| request.earlier != Earlier::Discard);
-        if let Some(finished) = reusable.and_then(|suite| cache::fetch(request, job, suite)) {
-            return Ok(finished);
-        }
+        reusable.iter().try_for_each(|it| inclusion::check_owner(&path, it, &job.unit.source))?;
+        let known = match reusable.and_then(|suite| cache::fetch(request, job, suite)) {
+            Some(Cached { unfinished: Some(known), .. }) if !self.allowance.run_is_over() => {
+                Some(known)
+            }
+            Some(cached) => return Ok(cached.finished),
+            None => None,
+        };
         ensure!(!self.is_interrupted(), "the run was interrupted before this file");
         ensure!(!self.allowance.run_is_over(), "--total-time ran out before this file");
 
         (self.progress)("compiling", 0.0);
         let source = job.read()?;
         let subject = Subject::compile(job, &request.goal)?;
-        let inputs = cache::hashes(&subject.dependencies)?;
-        let defined = subject.defined();
+        let mut finished = Finished {
+            report: None,
+            defined: subject.defined(),
+            contracted: subject.contracted(job),
+            inputs: cache::hashes(&subject.dependencies)?,
+        };
         if self.is_alone {
-            check_functions(&request.goal.functions, &defined).with_context(|| job.name.clone())?;
+            check_functions(&request.goal.functions, &finished.defined)
+                .with_context(|| job.name.clone())?;
         }
         if subject.entries.is_empty() && !request.goal.functions.is_empty() {
-            return Ok(Finished { report: None, defined });
+            return Ok(finished);
         }
         let is_as_measured = job.existing.as_ref().is_none_or(|it| it.sha256 == sha256(&source));
         ensure!(is_as_measured, "it has changed since its tests were run");
@@ -76,23 +100,26 @@ impl Task<'_> {
         if measure_only {
             let (report, _) = reporter.report(&mut Draft::default(), &[]);
             let report = report::File { suite: String::new(), ..report };
-            return Ok(Finished { report: Some(report), defined });
+            return Ok(Finished { report: Some(report), ..finished });
         }
 
-        let (report, final_suite) = self.write_suite(&reporter, old_suite.as_deref())?;
-        let finished = Finished { report: Some(report), defined };
-        if let Some(suite) = final_suite {
-            cache::store((request, job), inputs, &suite, &finished)?;
-        }
-        Ok(finished)
+        let (report, written) =
+            self.write_suite(&reporter, &finished.inputs, old_suite.as_deref(), known)?;
+        finished.report = Some(report);
+        let Some(Written { text, unfinished }) = written else { return Ok(finished) };
+        let cached = Cached { finished, unfinished };
+        cache::store((request, job), &text, &cached)?;
+        Ok(cached.finished)
     }
 
-    /// Also returns the suite's text, if another run would write the same.
+    /// `known` is what the tests of `old_suite` cover, if nothing has changed since they were found.
     fn write_suite(
         &self,
         reporter: &Reporter,
+        inputs: &Hashes,
         old_suite: Option<&str>,
-    ) -> Result<(report::File, Option<String>)> {
+        known: Option<Vec<Coverage>>,
+    ) -> Result<(report::File, Option<Written>)> {
         let (Self { request, job, .. }, subject) = (*self, reporter.subject);
         let writer = Writer::new(&subject.program);
         let native = Native::new(job, &subject.program, &writer, self.allowance.confirm_until);
@@ -102,25 +129,27 @@ impl Task<'_> {
         let is_reusable = old_suite.is_some() && request.earlier != Earlier::Discard;
         let kept = kept.filter(|kept| is_reusable && kept.include == style.include);
         let is_unchecked = is_reusable && kept.is_none();
+        let occasion = Occasion { request, job, subject, inputs };
         let mut carried = Carried::default();
         if let Some(kept) = kept {
             (self.progress)("running earlier tests", 0.0);
-            carried = kept.carry((request, job), subject, &native)?;
+            carried = kept.carry(occasion, &native, known)?;
         }
         // Earlier tests must not give way to a search that was cut off.
-        let replaces_all = old_suite.is_some() && carried.draft.cases.is_empty();
+        let keeps_some = carried.draft.cases.iter().any(|case| subject.is_entry(case.entry));
+        let replaces_all = old_suite.is_some() && !keeps_some;
         ensure!(!(replaces_all && self.allowance.run_is_over()), "--total-time ran out, so {LEFT}");
         carried.findings.retain(|found| request.out.join(&found.reproducer).exists());
-        if carried.draft.cases.iter().any(|case| case.failure.is_some()) {
-            let report = reporter.changed(carried.draft, &carried.findings);
+        if carried.is_held() {
+            let report = reporter.changed(carried.draft, &carried.findings, carried.unchecked);
             return Ok((report::File { outputs: old_outputs, ..report }, None));
         }
 
         let new_findings = self.search(subject, &writer, &mut carried);
         let interrupted = self.is_interrupted();
         ensure!(!(replaces_all && interrupted), "the run was interrupted, so {LEFT}");
-        let Carried { mut draft, findings: mut found, .. } = carried;
-        self.confirm(subject, &native, &mut draft)?;
+        let Carried { mut draft, findings: mut found, have_passed, .. } = carried;
+        self.confirm(subject, &native, &mut draft, have_passed)?;
         let mut outputs = Outputs::new();
         if !new_findings.is_empty() {
             let style = self.style(&Path::new("findings").join(&job.folder), Framework::Plain)?;
@@ -135,7 +164,21 @@ impl Task<'_> {
             let cases = draft.cases.iter().filter_map(|case| case.xml.clone()).chain(faults);
             outputs.extend(peers::test_suite((job, &subject.program), &report.sha256, cases)?);
         }
-        let files = writer.render(&draft.blocks(), &style);
+        let blocks = draft.blocks();
+        let files = writer.render(&blocks, &style);
+        if report.confirmed
+            && let Some(cause) = native.syntax_error(&blocks, &style)
+        {
+            if self.allowance.run_is_over() {
+                report
+                    .warnings
+                    .push("time ran out before the suite's final text was checked".into());
+            } else {
+                report.confirmed = false;
+                report.unconfirmed =
+                    Some(format!("the suite does not compile as written: {cause}"));
+            }
+        }
         let suite = files[0].text.clone();
         if is_unchecked && old_suite != Some(&suite) {
             let lost = "the earlier suite was replaced unchecked: it has no state for this source";
@@ -149,7 +192,7 @@ impl Task<'_> {
         report.outputs.sort();
         report.outputs.dedup();
 
-        let mut kept = Kept::new((request, job), subject, &draft, &report, found, interrupted);
+        let mut kept = Kept::new(occasion, &draft, &report, found, interrupted);
         (kept.include, kept.suite) = (style.include, sha256(&suite));
         let mut batch = Batch::within(&request.out);
         outputs.iter().try_for_each(|(path, text)| batch.seal(request.out.join(path), text))?;
@@ -159,9 +202,11 @@ impl Task<'_> {
             output::remove(&request.out.join(path))?;
         }
         // A suite that should have been run and was not gets another chance next time.
-        let is_final = !self.is_interrupted()
-            && (report.confirmed || !request.confirm || job.unit.target.is_some());
-        Ok((report, is_final.then_some(suite)))
+        let is_due =
+            request.confirm && !report.confirmed && suite::can_run(&subject.program.target);
+        let unfinished = (is_due || draft.is_unfinished)
+            .then(|| draft.cases.into_iter().map(|case| case.coverage).collect());
+        Ok((report, (!self.is_interrupted()).then_some(Written { text: suite, unfinished })))
     }
 
     fn is_interrupted(&self) -> bool {
@@ -210,7 +255,7 @@ impl Task<'_> {
         if outcome.tests.iter().any(|test| test.stateful)
             && draft.cases.iter().any(|c| c.block.stateful)
         {
-            draft.cases.retain(|case| !case.block.stateful);
+            draft.drop_scenario(subject);
             outcome = search(draft, &[]);
         }
         draft.add(&subject.program, writer, outcome.tests);
@@ -218,11 +263,20 @@ impl Task<'_> {
         draft.proofs = outcome.proofs;
         draft.misses.extend(outcome.misses);
         draft.cut_short = outcome.cut_short;
+        let is_late = self.allowance.search_until.is_some_and(|end| Instant::now() >= end);
+        draft.is_unfinished = outcome.cut_short && is_late;
         outcome.findings
     }
 
-    fn confirm(&self, subject: &Subject, native: &Native, draft: &mut Draft) -> Result<()> {
-        let has_just_run = !draft.cases.is_empty() && draft.cases.iter().all(|case| case.kept);
+    fn confirm(
+        &self,
+        subject: &Subject,
+        native: &Native,
+        draft: &mut Draft,
+        kept_passed: bool,
+    ) -> Result<()> {
+        let has_just_run =
+            kept_passed && !draft.cases.is_empty() && draft.cases.iter().all(|case| case.kept);
         if !self.request.confirm {
             draft.unconfirmed = Some("--no-confirm".into());
         } else if self.allowance.run_is_over() && !has_just_run {

@@ -7,8 +7,9 @@ use std::{env, mem};
 
 use anyhow::{Result, ensure};
 use ir::{Coverage, Program};
-use suite::{Block, Build, Confirmation, Probes, Repair, Verdict, Writer};
+use suite::{Block, Build, Confirmation, Probes, Repair, Style, Verdict, Writer};
 
+use crate::doubts;
 use crate::draft::Draft;
 use crate::plan::Job;
 use crate::subject::Subject;
@@ -49,26 +50,35 @@ impl<'a> Native<'a> {
         Self { job, program, writer, deadline, probed: OnceCell::new() }
     }
 
-    /// A full disk is an error, as it says nothing about the tests.
-    pub fn run(&self, blocks: &[Block]) -> Result<Trial> {
+    fn with_build<T>(&self, probes: Option<Probes>, work: impl FnOnce(&Build) -> T) -> T {
         let unit = &self.job.unit;
-        let probed = self.probed.get_or_init(|| frontend::probed(unit, self.program));
         let linked: Vec<PathBuf> = unit.links.iter().map(|link| link.source.clone()).collect();
         let here = unit.directory.as_os_str().is_empty();
-        let build = Build {
+        work(&Build {
             source: &unit.source,
             directory: if here { Path::new(".") } else { &unit.directory },
             flags: &unit.portable_flags(),
             linked: &linked,
             deadline: self.deadline,
-            probes: probed.as_ref().ok().map(|source| Probes {
-                source,
-                runtime: frontend::PROBE_RUNTIME,
-                variable: frontend::PROBE_FILE_VARIABLE,
-            }),
-        };
+            probes,
+        })
+    }
+
+    /// Why the suite does not compile as it will be written.
+    pub fn syntax_error(&self, blocks: &[Block], style: &Style) -> Option<String> {
+        self.with_build(None, |build| self.writer.syntax_error(blocks, style, build))
+    }
+
+    /// A full disk is an error, as it says nothing about the tests.
+    pub fn run(&self, blocks: &[Block]) -> Result<Trial> {
+        let probed = self.probed.get_or_init(|| frontend::probed(&self.job.unit, self.program));
+        let probes = probed.as_ref().ok().map(|source| Probes {
+            source,
+            runtime: frontend::PROBE_RUNTIME,
+            variable: frontend::PROBE_FILE_VARIABLE,
+        });
         let Confirmation { unconfirmed, verdicts, probes, skipped } =
-            self.writer.confirm(blocks, &build);
+            self.with_build(probes, |build| self.writer.confirm(blocks, build));
         let is_cut_short = probes.as_ref().is_some_and(|it| !it.is_empty() && !it.ends_with('\n'));
         let mut causes = unconfirmed.iter().chain(&skipped);
         ensure!(
@@ -105,7 +115,11 @@ impl<'a> Native<'a> {
             .extend(trial.skipped.iter().map(|build| format!("a build was left out: {build}")));
         for (index, mut case) in mem::take(&mut draft.cases).into_iter().enumerate() {
             let entry = subject.name(case.entry);
-
+            if let Some(how) = trial.verdicts[index].difference() {
+                let why = format!("a test of {entry} does not run natively as in the VM: {how}");
+                doubts::cast(&mut draft.doubts, self.program, &case.coverage, &why);
+                case.doubt = Some(why);
+            }
             let mut lose = |events: Coverage, why: &str| {
                 draft.misses.extend(events.into_iter().map(|event| (event, why.to_owned())));
             };
@@ -121,7 +135,7 @@ impl<'a> Native<'a> {
                     continue;
                 }
             }
-            if let Some(native) = &mut trial.coverage {
+            if let Some(native) = trial.coverage.as_mut().filter(|_| subject.is_entry(case.entry)) {
                 let expected = mem::replace(&mut case.coverage, mem::take(&mut native[index]));
                 // Probes do not see def-use pairs and paths, which count if all else is as expected.
                 let (derived, probed): (Coverage, Coverage) =

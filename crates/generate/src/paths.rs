@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+/// Where the headers are that come with the machine and not with the project.
+pub const SYSTEM: &str = "/usr";
+
 /// `path` from the root. Only its folder is resolved: a source that is a link includes files
 /// from beside the link.
 pub fn absolute(path: &Path) -> Result<PathBuf> {

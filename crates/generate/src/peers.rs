@@ -40,6 +40,11 @@ pub fn supply_headers(job: &mut Job, out: &Path) -> Result<()> {
     batch.commit()
 }
 
+/// Whether `path` is one of the headers that the absolute folder `out` was supplied with.
+pub fn is_supplied(path: &Path, out: &Path) -> bool {
+    HEADERS.iter().any(|(name, _)| path == out.join(FOLDER).join(name))
+}
+
 /// Gives the output folder `to` the headers that `from` was supplied with.
 pub fn copy_headers(from: &Path, to: &Path, batch: &mut Batch) -> Result<()> {
     for (name, _) in HEADERS {

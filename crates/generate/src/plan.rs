@@ -1,13 +1,14 @@
 //! From a request to one job for each source: how it is compiled, and where its suite goes.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use frontend::{CompileCommands, Unit};
 use glob::Pattern;
+use report::Roll;
 
 use crate::config::{Config, Justification};
 use crate::cover::Existing;
@@ -22,6 +23,10 @@ pub struct Plan {
     pub jobs: Vec<Job>,
     /// About the run as a whole.
     pub warnings: Vec<String>,
+    /// With no function found yet.
+    pub roll: Roll,
+    /// The configuration and its SHA-256.
+    pub config: Option<(PathBuf, String)>,
 }
 
 #[derive(Debug)]
@@ -124,7 +129,14 @@ pub fn plan(sources: &Sources, goal: &Goal) -> Result<Plan> {
         });
     }
     jobs.sort_by_key(|job| Reverse(job.bytes));
-    Ok(Plan { jobs, warnings })
+    let is_whole = commands.is_some() && sources.files.is_empty();
+    let stated = jobs.iter().flat_map(|job| &job.unit.contracts);
+    let stated: BTreeSet<&String> = stated.map(|contract| &contract.function).collect();
+    let mut contracts = config.contract_titles();
+    // A contract that names its `file` is plainly not for a run of other files.
+    contracts.retain(|function, _| is_whole || stated.contains(function));
+    let roll = Roll { is_whole, contracts, ..Roll::default() };
+    Ok(Plan { jobs, warnings, roll, config: config.hashed })
 }
 
 /// The folder and stem of each source's suite. Sources that share a stem, in any letter case,

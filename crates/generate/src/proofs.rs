@@ -47,8 +47,8 @@ pub fn cite(
 /// What to tell the user of a proof that a test refutes.
 pub fn refutation(subject: &Subject, proof: &Proof) -> String {
     format!(
-        "A PROOF IS WRONG, which is a bug in Casewright: line {}: a test shows {}, although \"{}\". \
-         It counts as covered; do not rely on this file's other proofs",
+        "A PROOF IS WRONG for this build: line {}: a test shows {}, although \"{}\". \
+         It counts as covered, and none of this file's proofs count",
         subject.program.site(&proof.event).location.line,
         claim(&subject.program, &proof.event),
         proof.reason,

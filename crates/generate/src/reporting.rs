@@ -2,13 +2,14 @@
 
 use report::Status;
 use report::listing::Listing;
+use report::style::count;
 
 use crate::draft::Draft;
 use crate::findings::{self, Found};
 use crate::output::sha256;
 use crate::plan::Job;
 use crate::subject::Subject;
-use crate::{flow, proofs};
+use crate::{doubts, flow, proofs};
 
 /// Files by their paths within the output folder.
 pub type Outputs = Vec<(String, String)>;
@@ -21,8 +22,8 @@ pub struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
-    /// The report of a suite that stays as it is, because results have changed.
-    pub fn changed(&self, mut draft: Draft, found: &[Found]) -> report::File {
+    /// The report of a suite that stays as it is, because results have changed or may have.
+    pub fn changed(&self, mut draft: Draft, found: &[Found], unchecked: usize) -> report::File {
         draft.warnings.clear();
         let (mut report, _) = self.report(&mut draft, found);
         for obligation in report.obligations.iter_mut().filter(|o| o.status == Status::Open) {
@@ -32,6 +33,10 @@ impl Reporter<'_> {
             report
                 .errors
                 .extend(test.failure.iter().map(|why| format!("{} has changed: {why}", test.name)));
+        }
+        if unchecked > 0 {
+            let tests = count(unchecked, "earlier test");
+            report.errors.push(format!("the code has changed, and {tests} of it cannot be run"));
         }
         report.errors.push(
             "the suite is left as it was; if this is intended, run again with --accept".into(),
@@ -46,16 +51,11 @@ impl Reporter<'_> {
             draft.existing.clone_from(&existing.coverage);
             draft.warnings.extend_from_slice(&existing.warnings);
         }
-        let mut assessment = draft.assess(subject);
+        let mut assessment = doubts::assess(draft, subject);
         draft.name(subject, &assessment);
         let (proofs, scripts) =
             proofs::cite((job, subject), &draft.proofs, &mut assessment.obligations, export);
-        let refuted =
-            assessment.refuted.iter().map(|&at| proofs::refutation(subject, &draft.proofs[at]));
-        let warnings = refuted
-            .chain(job.unit.doubts())
-            .chain(subject.misspelt_contracts(job))
-            .chain(draft.warnings.clone());
+        let warnings = job.unit.doubts().into_iter().chain(draft.warnings.clone());
         let mut findings: Vec<_> =
             found.iter().filter_map(|f| f.locate(job, &subject.program)).collect();
         findings.sort_by_key(|finding| (finding.line, finding.column));

@@ -1,6 +1,5 @@
 //! A compiled source, with the functions that are its entries and those whose obligations count.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -100,6 +99,11 @@ impl Subject {
             && (self.entries.is_empty() || self.entries.contains(&function))
     }
 
+    /// Whether `function` is no entry only because the user named others.
+    pub fn is_passed_over(&self, function: FunctionId) -> bool {
+        !self.is_entry(function) && !self.excluded.contains(&function)
+    }
+
     pub fn options(&self, goal: &Goal, time: Duration) -> search::Options {
         search::Options {
             criterion: goal.criterion,
@@ -114,19 +118,10 @@ impl Subject {
         }
     }
 
-    /// A contract for a function of another file is normal, but one for a name that this file has
-    /// never heard of and that is close to one of its own is probably lost to a typing error.
-    pub fn misspelt_contracts(&self, job: &Job) -> Vec<String> {
-        let stated: BTreeSet<&str> =
-            job.unit.contracts.iter().map(|c| c.function.as_str()).collect();
-        let is_unknown = |name: &&&str| self.program.functions.iter().all(|f| f.name != **name);
-        let warning = |name: &&str| {
-            let own = self.by_name.keys().map(String::as_str).filter(|own| !stated.contains(own));
-            let (_, near) = suggest::nearest(name, own).filter(|(edits, _)| *edits <= 2)?;
-            Some(format!(
-                "the configuration names `{name}`, which is not here; did you mean `{near}`?"
-            ))
-        };
-        stated.iter().filter(is_unknown).filter_map(warning).collect()
+    /// The functions whose contracts this source takes up.
+    pub fn contracted(&self, job: &Job) -> Vec<String> {
+        let is_tested =
+            |name: &&String| self.find(name).is_some_and(|id| !self.excluded.contains(&id));
+        job.unit.contracts.iter().map(|it| &it.function).filter(is_tested).cloned().collect()
     }
 }

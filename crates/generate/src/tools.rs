@@ -1,7 +1,9 @@
 //! The other programs that `gen` uses.
 
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
@@ -50,7 +52,27 @@ impl Tool {
 }
 
 pub(crate) fn versions() -> Vec<String> {
-    TOOLS.iter().filter_map(Tool::version).collect()
+    libclang_version().into_iter().chain(TOOLS.iter().filter_map(Tool::version)).collect()
+}
+
+/// As the code that it reads sees it. It need not be that of the clang on `PATH`.
+fn libclang_version() -> Option<String> {
+    let text = b"enum { a = __clang_major__, b = __clang_minor__, c = __clang_patchlevel__ };";
+    let path = Path::new("/version.c");
+    let unit = clang::TranslationUnit::parse(path, &[], &[(path, text)]).ok()?;
+    let mut declared = unit.cursor().children().into_iter();
+    let parts = declared.rfind(|it| it.kind() == clang::sys::CXCursor_EnumDecl)?.children();
+    let parts: Vec<_> = parts.iter().map(|part| part.enumerator_value().to_string()).collect();
+    Some(format!("libclang: {}", parts.join(".")))
+}
+
+/// What to tell the user if there is no solver. This only looks along `PATH`, once.
+pub(crate) fn missing_solver() -> Option<&'static str> {
+    static CAUSE: LazyLock<Option<String>> = LazyLock::new(|| {
+        let cause = smt::Solver::new(&AtomicBool::new(false)).err()?;
+        Some(format!("fewer tests and proofs are found, as {cause}"))
+    });
+    CAUSE.as_deref()
 }
 
 /// Writes and confirms a suite for a small file, and returns what stood in the way. That finds

@@ -1,6 +1,7 @@
 //! `report.json`, as docs/formats.md describes it. Numbers that name a test, a decision, a row or
 //! a proof are positions in the file's list of those, counted from zero.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use logic::{Expr, Independence, Vector};
@@ -23,6 +24,13 @@ pub struct Report {
     /// About the run as a whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What makes the run fail although no one source is at fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
+    /// The SHA-256 of each file that was read beside the sources, by path: headers, linked files
+    /// and the configuration.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
 }
 
 /// What is needed to repeat a run. It holds no clock time, so equal runs give equal reports.
@@ -34,6 +42,16 @@ pub struct Run {
     pub strategies: Vec<String>,
     pub seed: u64,
     pub framework: String,
+    /// The entries that were asked for; empty for all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loop_bound: Option<u32>,
+    /// The ceiling for each entry, as it is typed: `10s`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total_time: Option<String>,
     /// The name and version of each other program that took part.
     pub tools: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -57,8 +75,23 @@ pub struct Shard {
     /// From 1 to `count`.
     pub index: usize,
     pub count: usize,
-    /// A hash of the sources of all shards together.
+    /// A hash of the sources of all shards together, and of how they are compiled.
     pub plan: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roll: Option<Roll>,
+}
+
+/// The functions that the user named and those that turned up. Only all sources together can show
+/// that one is missing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Roll {
+    /// The run is of every source of a project.
+    pub is_whole: bool,
+    /// Those that have a contract, each with how a message names that.
+    pub contracts: BTreeMap<String, String>,
+    /// Those whose contract some source used.
+    pub contracted: BTreeSet<String>,
+    pub defined: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -244,7 +277,7 @@ impl Report {
         files.sort_by(|a, b| a.source.cmp(&b.source));
         failures.sort_by(|a, b| a.source.cmp(&b.source));
         let casewright = env!("CARGO_PKG_VERSION").into();
-        Self { format: FORMAT, casewright, run, files, failures, warnings: Vec::new() }
+        Self { format: FORMAT, casewright, run, files, failures, ..Self::default() }
     }
 
     pub fn tally(&self) -> Tally {
@@ -252,9 +285,10 @@ impl Report {
     }
 
     /// Whether the user's tests failed, a kept test's result changed, a requirement is violated or
-    /// a justification is stale.
+    /// unused, or a justification is stale.
     pub fn has_failed_checks(&self) -> bool {
         self.run.test_run.as_ref().is_some_and(|run| run.failure.is_some())
+            || !self.errors.is_empty()
             || self
                 .files
                 .iter()

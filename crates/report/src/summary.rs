@@ -123,7 +123,8 @@ impl Summary<'_> {
         };
         let warnings = self.report.warnings.iter().cloned().chain(notes(|file| &file.warnings));
         list(out, &paint(WARNING, "Warnings"), warnings)?;
-        list(out, &paint(ERROR, "Errors"), notes(|file| &file.errors))
+        let errors = self.report.errors.iter().cloned().chain(notes(|file| &file.errors));
+        list(out, &paint(ERROR, "Errors"), errors)
     }
 
     fn totals(&self, out: &mut fmt::Formatter) -> fmt::Result {

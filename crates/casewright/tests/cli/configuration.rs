@@ -115,3 +115,38 @@ fn a_justification_follows_its_gap_until_that_is_covered_or_gone() {
     project.edit("wraps.c", "a + 100 < a", "a > 7");
     run().exits(1).says("is gone");
 }
+
+#[test]
+fn a_contract_that_no_source_uses_is_reported() {
+    let config = "[function.scale]\nensures = [{ id = 'REQ-1', holds = 'result <= 255' }]";
+    let project = Project::new(&[("scale.c", SCALE), ("casewright.toml", config)]);
+    let commands =
+        json!([{ "directory": project.path(""), "file": "scale.c", "command": "cc -c scale.c" }]);
+    project.write("compile_commands.json", commands.to_string());
+    let run = |options| project.casewright(&format!("gen {options} --no-confirm --emit junit"));
+    assert!(!run("-p .").exits(0).stdout.contains("not used"));
+
+    let unused = "the contract of `scale` (REQ-1) was not used";
+    project.write("casewright.toml", format!("exclude-functions = ['scale']\n{config}"));
+    run("-p .").exits(1).says(unused).says("leaves that function out");
+    project.write("casewright.toml", config);
+    project.edit("scale.c", "int scale", "int brightness");
+    run("scale.c").exits(0).says(unused);
+    run("-p .").exits(1).says(unused);
+    assert!(project.read("casewright-out/junit.xml").contains(unused));
+    run("-p . --shard 1/1 --out shard").exits(0);
+    project.casewright("merge shard").exits(1).says(unused);
+}
+
+#[test]
+fn a_postcondition_may_use_macros_and_end_in_a_comment() {
+    let config = "[function.scale]\nensures = [{ id = 'R', holds = 'result <= TOP // percent' }]";
+    let source = format!("#define TOP 100\n{SCALE}");
+    let project = Project::new(&[("scale.c", &source), ("casewright.toml", config)]);
+    project.casewright("gen scale.c --no-confirm").exits(1);
+    let reproducer = project.report()["findings"][0]["reproducer"].take();
+    let reproducer = format!("casewright-out/{}", reproducer.as_str().unwrap());
+    project.build_and_run(&reproducer).exits(1).says("is false");
+    project.edit("scale.c", "TOP 100", "TOP 255");
+    project.build_and_run(&reproducer).exits(0);
+}

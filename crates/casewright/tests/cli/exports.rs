@@ -62,3 +62,32 @@ fn real_consumers_read_every_format() {
     project.casewright("gen r&d/wraps.c --time 1s --emit junit --out .").exits(1);
     junit().says("r&d/wraps.c 1 1 [1]");
 }
+
+#[test]
+fn no_green_report_outlives_a_run_in_which_every_source_failed() {
+    let project = Project::new(&[("f.c", "int f(int a) { return a & 1; }\n")]);
+    project.casewright("gen f.c --no-confirm --emit junit").exits(0);
+    project.write("f.c", "oops");
+    project.casewright("gen f.c --no-confirm --emit junit").exits(2);
+    assert!(project.read("casewright-out/junit.xml").contains("errors=\"1\""));
+    assert_eq!(project.json("casewright-out/report.json")["failures"][0]["source"], "f.c");
+}
+
+#[test]
+fn the_report_records_all_that_was_read_and_asked_for() {
+    let project = Project::new(&[
+        ("f.c", "#include \"g.h\"\nint f(int a) { return g(a) & 1; }\n"),
+        ("g.h", "int g(int);\n"),
+        ("g.c", "int g(int a) { return a; }\n"),
+        ("casewright.toml", "flags = []\n"),
+    ]);
+    project.casewright("gen f.c --link g.c --function f --time 3s --loop-bound 4").exits(0);
+    let report = project.json("casewright-out/report.json");
+    for name in ["g.h", "g.c", "casewright.toml"] {
+        assert_eq!(report["inputs"][name], project.run("sha256sum", name).stdout[..64]);
+    }
+    let run = &report["run"];
+    assert_eq!((&run["functions"][0], &run["time"]), (&"f".into(), &"3s".into()));
+    assert_eq!(run["loop_bound"], 4);
+    assert!(run["tools"][0].as_str().unwrap().starts_with("libclang: "), "{run}");
+}

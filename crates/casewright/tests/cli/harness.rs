@@ -125,6 +125,15 @@ impl Project {
         serde_json::from_str(&Ran::of(&mut command).exits(0).stdout).unwrap()
     }
 
+    /// Runs Casewright with nothing on its `PATH` but these programs.
+    #[track_caller]
+    pub fn casewright_with_only(&self, programs: &[&str], arguments: &str) -> Ran {
+        let script = "mkdir -p only; for it; do ln -sf \"$(command -v $it)\" only; done";
+        Ran::of(self.command("sh").args(["-c", script, "sh"]).args(programs)).exits(0);
+        let words = shell_words::split(arguments).unwrap();
+        Ran::of(self.command(CASEWRIGHT).env("PATH", self.path("only")).args(words))
+    }
+
     /// Builds a program with `cc ARGUMENTS -lm`, and runs it.
     #[track_caller]
     pub fn build_and_run(&self, arguments: &str) -> Ran {

@@ -16,6 +16,7 @@ mod db_properties;
 mod db_queries;
 mod db_run;
 mod db_solve;
+mod doubts;
 mod durability;
 mod explain;
 mod exports;

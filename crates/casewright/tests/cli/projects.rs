@@ -80,6 +80,38 @@ fn merged_shards_equal_one_run_on_any_number_of_jobs() {
     project.casewright("merge parts/1 parts/2 parts/3 parts/4").exits(2).says("different sources");
 }
 
+#[test]
+fn merge_checks_what_no_one_shard_can_and_removes_what_is_obsolete() {
+    let project = Project::new(&[
+        ("a.c", "#include \"a.h\"\nint a(unsigned x) { return 9 / x; }\n"),
+        ("b.c", "#include \"a.h\"\nint b(int x) { return x & 1; }\n"),
+        ("a.h", ""),
+    ]);
+    let shard = |index: u8, options: &str| {
+        let shard = format!("--shard {index}/2 --out s{index} {options}");
+        project.casewright(&format!("gen a.c b.c --no-confirm --fresh {shard}")).exits(0);
+    };
+    let merged = |first, second| {
+        shard(1, first);
+        shard(2, second);
+        project.casewright("merge s1 s2")
+    };
+    merged("-- -DA", "-- -DB").exits(2).says("different sources, flags");
+    merged("--time 1s", "--time 2s").exits(2).says("different options");
+    merged("--function c", "--function c").exits(2).says("no function `c`");
+
+    merged("", "").exits(0);
+    let reproducer = project.path("casewright-out/findings/a-a-division-by-zero.c");
+    assert!(reproducer.exists());
+    project.edit("a.c", "9 / x", "9 + x");
+    merged("", "").exits(0);
+    assert!(!reproducer.exists());
+
+    project.write("a.h", "#define NEW\n");
+    shard(2, "");
+    project.casewright("merge s1 s2").exits(2).says("another a.h");
+}
+
 /// No search gets past the comparison, and no proof rules it out.
 pub const LOCK: &str = "\
 int unlock(unsigned long long key)

@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 
 use crate::harness::{Project, obligations};
+use crate::projects::LOCK;
 
 const SUITE: &str = "casewright-out/test_pump.c";
 const PUMP: &str = "\
@@ -115,4 +116,107 @@ fn files_of_the_user_are_never_replaced() {
     project.write("mine/report.json", "{}");
     project.casewright("gen pump.c --out mine").exits(2).says("mine/report.json");
     assert_eq!(project.read("mine/report.json"), "{}");
+}
+
+#[test]
+fn losing_the_last_call_of_a_stub_is_a_changed_result() {
+    let source = "void unlock(void);\nint f(int a) { unlock(); return a & 3; }\n\
+                  int g(int a) { return a > 3 ? 10 : 20; }\n";
+    let project = Project::new(&[("pump.c", source)]);
+    project.casewright("gen pump.c").exits(0);
+    let before = project.read(SUITE);
+    project.edit("pump.c", "unlock(); return", "return");
+    project.edit("pump.c", "10 : 20", "11 : 20");
+    let ran = project.casewright("gen pump.c").exits(1);
+    ran.says("missing call of unlock").says("is 11, expected 10");
+    assert_eq!(project.read(SUITE), before);
+}
+
+#[test]
+fn tests_of_changed_code_that_cannot_be_run_are_replaced_only_on_request() {
+    let project = generated();
+    let held = |options: &str| {
+        let before = project.read(SUITE);
+        let ran = project.casewright(&format!("gen pump.c {options}")).exits(1);
+        ran.says("earlier tests of it cannot be run").says("--accept");
+        assert_eq!(project.read(SUITE), before);
+    };
+    project.edit("pump.c", "return 9", "return 8");
+    held("--target msp430");
+    project.casewright("gen pump.c --target msp430 --accept").exits(0);
+    project.edit("pump.c", "int rate", "/* Litres a second. */\nint rate");
+    project.casewright("gen pump.c --target msp430").exits(0);
+    project.write("pump.h", "#define HIGH 60\n");
+    held("--target msp430");
+}
+
+#[test]
+fn kept_tests_stay_independent_when_an_edit_makes_them_share_a_global() {
+    let source = "int seen, also, *alias = &also;\nint f(int a) { return a & 1; }\n\
+                  int g(int a) { return a & 2; }\n";
+    let project = Project::new(&[("pump.c", source)]);
+    project.casewright("gen pump.c").exits(0);
+    project.edit("pump.c", "return a & 1;", "seen = *alias = 1; return a & 1;");
+    project.edit("pump.c", "return a & 2;", "return (a & 2) + seen + also;");
+    project.casewright("gen pump.c").exits(0).says("passing natively");
+    project.build_and_run(SUITE).exits(0);
+}
+
+#[test]
+fn a_namesake_does_not_take_over_another_source_s_suite() {
+    let project = generated();
+    let before = project.read(SUITE);
+    project.write("spare/pump.c", "int spare(int a) { return a & 1; }\n");
+    project.casewright("gen spare/pump.c").exits(2).says("holds the tests of pump.c");
+    assert_eq!(project.read(SUITE), before);
+    std::fs::remove_file(project.path("pump.c")).unwrap();
+    project.casewright("gen spare/pump.c --no-confirm").exits(0);
+}
+
+#[test]
+fn naming_a_function_or_measuring_keeps_the_other_tests() {
+    let project = generated();
+    let before = project.read(SUITE);
+    project.write("mine.c", "#include \"pump.c\"\nint main(void) { return rate(0) - 1; }\n");
+    for command in [
+        "gen pump.c --function rate",
+        "cover pump.c --run 'cc mine.c && ./a.out'",
+        "gen pump.c",
+        "gen pump.c --function rate --no-confirm",
+    ] {
+        project.casewright(&format!("{command} --fail-under 100")).exits(0);
+        assert_eq!(project.read(SUITE), before, "{command}");
+    }
+
+    // Tests that were kept aside give way to a precondition that came in the meantime.
+    project.write("casewright.toml", "[function.alarm_on]\nranges.heat = [1000, 2000]");
+    project.casewright("gen pump.c --function rate").exits(0);
+    assert!(project.read(SUITE).contains("/* heat */ 91"));
+    project.casewright("gen pump.c").exits(0);
+    assert!(!project.read(SUITE).contains("/* heat */ 91"));
+}
+
+#[test]
+fn a_cross_suite_is_confirmed_once_the_tools_are_there() {
+    let project = Project::new(&[("pump.c", "int f(int a) { return a > 1 ? 5 : 6; }\n")]);
+    let command = "gen pump.c --target arm-linux-gnueabihf";
+    let ran = project.casewright_with_only(&["clang-19", "z3"], command);
+    ran.exits(0).says("unconfirmed");
+    project.casewright(command).exits(0).says("passing natively");
+}
+
+#[test]
+fn the_next_run_goes_on_with_what_the_total_time_cut_off() {
+    let project = Project::new(&[("pump.c", &format!("{LOCK}int f(int a) {{ return a & 1; }}\n"))]);
+    let state = "casewright-out/.casewright/tests/test_pump.json";
+    let run = || {
+        project.casewright("gen pump.c --time 1h --total-time 2s --no-confirm").exits(0);
+        project.path(state).metadata().unwrap().modified().unwrap()
+    };
+    let (first, tests) = (run(), project.report()["test_cases"].take());
+    assert!(project.json(state)["functions"]["unlock"].get("gaps").is_none());
+    assert_ne!(run(), first);
+    let report = project.report();
+    assert_eq!((&report["test_cases"], &report["cut_short"]), (&tests, &true.into()));
+    assert_eq!(report["warnings"], serde_json::json!([]));
 }

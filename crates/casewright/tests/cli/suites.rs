@@ -121,6 +121,36 @@ fn a_gtest_suite_runs_under_googletest() {
     run().exits(1).says("[  FAILED  ]").says("is 0, expected 1");
 }
 
+#[test]
+fn no_name_of_the_source_disturbs_any_framework() {
+    let unity = repository("target/unity/src");
+    let unity = format!("-I '{0}' '{0}/unity.c' out/test_clashes.c", unity.display());
+    let project = generated(SOURCES, "clashes", "");
+    is_complete(&project, "clashes", &[]);
+    let reporter = "#include <stdlib.h>\nvoid casewright_run(void (*)(void)), TEST(void);\n\
+                    void casewright_report(const char *f, int l, const char *m) { exit(1); }\n\
+                    int main(void) { casewright_run(TEST); }\n";
+    project.write("reporter.c", reporter);
+    let gtest = "-DTEST=test_AT_a_eq_run_true reporter.c out/test_clashes.c";
+    for (framework, build) in [("plain", "out/test_clashes.c"), ("unity", &unity), ("gtest", gtest)]
+    {
+        let command = format!("gen clashes.c --out out --time 2m --framework {framework}");
+        project.casewright(&command).exits(0).says("passing natively");
+        let build = format!("-Werror -fno-builtin {build}");
+        project.build_and_run(&build).exits(0);
+        project.edit("clashes.c", "11 : 22", "12 : 22");
+        project.build_and_run(&build).exits(1);
+        project.edit("clashes.c", "12 : 22", "11 : 22");
+    }
+}
+
+#[test]
+fn a_suite_that_does_not_compile_as_written_is_not_called_passing() {
+    let project = Project::new(&[("f.c", "int Unity;\nint f(int a) { return a & 1; }\n")]);
+    let ran = project.casewright("gen f.c --framework unity").exits(0);
+    ran.says("unconfirmed (the suite does not compile as written");
+}
+
 /// Start-up code for Linux on ARM that uses no library.
 const BARE_START: &str = r#"
 int main(void);

@@ -9,7 +9,6 @@ use std::collections::BTreeSet;
 use logic::{Decision, Independence, Vector, extends};
 use rustc_hash::FxHashSet;
 
-
 /// How many states one question may visit. Past this the answer is "not proved".
 const STATE_LIMIT: usize = 100_000;
 

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use frontend::{Claim, Stated};
 use glob::{MatchOptions, Pattern};
 
-use crate::{paths, suggest};
+use crate::{output, paths, suggest};
 pub use format::Justification;
-use format::{Document, Files, Glob, Postcondition, Range};
+use format::{Document, Files, Function, Glob, Postcondition, Range};
 
 const FILE_NAME: &str = "casewright.toml";
 const MOST_MIB: u64 = 16;
@@ -25,6 +25,8 @@ pub struct Config {
     folder: PathBuf,
     /// The file as messages name it.
     name: String,
+    /// The file and its SHA-256.
+    pub hashed: Option<(PathBuf, String)>,
     /// The offset of each line's end.
     line_ends: Vec<usize>,
 }
@@ -39,7 +41,8 @@ impl Config {
 
     pub fn load(path: &Path) -> Result<Self> {
         let path = paths::absolute(path)?;
-        Self::parse(&frontend::read_text(&path, MOST_MIB)?, &path)
+        let config = Self::parse(&frontend::read_text(&path, MOST_MIB)?, &path)?;
+        Ok(Self { hashed: Some((path.clone(), output::sha256(output::read(&path)?))), ..config })
     }
 
     /// `text` is that of the file at the absolute `path`.
@@ -163,6 +166,19 @@ impl Config {
             }
         }
         contracts
+    }
+
+    /// How a message names the contract of each function that has one.
+    pub fn contract_titles(&self) -> BTreeMap<String, String> {
+        let title = |(name, function): (&String, &Function)| {
+            let ids: Vec<&str> = function.ensures.iter().map(|it| it.id.as_str()).collect();
+            let ids = if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) };
+            (name.clone(), format!("the contract of `{name}`{ids}"))
+        };
+        let has_contract = |(_, it): &(&String, &Function)| {
+            it.ranges.len() + it.sizes.len() + it.requires.len() + it.ensures.len() > 0
+        };
+        self.document.function.iter().filter(has_contract).map(title).collect()
     }
 
     pub fn justifications(&self, source: &Path) -> Vec<Justification> {

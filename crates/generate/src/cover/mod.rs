@@ -62,7 +62,8 @@ struct Probed {
 pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Report> {
     let start = Instant::now();
     let time_left = || request.total_time.map(|total| total.saturating_sub(start.elapsed()));
-    let Plan { jobs, mut warnings } = plan::plan(&request.sources, &request.goal)?;
+    let mut plan = plan::plan(&request.sources, &request.goal)?;
+    let jobs = std::mem::take(&mut plan.jobs);
     run::check_exports(request)?;
     jobs.iter().try_for_each(|job| job.read().map(drop))?;
 
@@ -94,7 +95,7 @@ pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Rep
     let log = Log::new(&events);
     if log.damaged > 0 {
         let lines = count(log.damaged, "line");
-        warnings.push(format!(
+        plan.warnings.push(format!(
             "your tests may cover more than is shown: the probes' log has {lines} cut short, \
              as on a full disk"
         ));
@@ -117,8 +118,8 @@ pub fn cover(request: &Request, tests: &Tests, observer: Observer) -> Result<Rep
         }
     }
     drop(scratch);
-    let request = Request { total_time: time_left(), ..request.clone() };
-    run::complete(&request, Plan { jobs: measured, warnings }, failures, Some(test_run), observer)
+    let before = run::Before { failures, test_run: Some(test_run), spent: start.elapsed() };
+    run::complete(request, Plan { jobs: measured, ..plan }, before, observer)
 }
 
 /// The folders to copy. The project is the Git checkout that holds the sources and the current

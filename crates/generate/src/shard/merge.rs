@@ -1,6 +1,6 @@
 //! Puts the output folders of all shards of a run together, as one run would have written them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -9,7 +9,7 @@ use report::{Report, Run, Shard};
 
 use crate::kept::Kept;
 use crate::output::{self, Batch, sha256};
-use crate::{paths, peers};
+use crate::{inclusion, paths, peers, roll};
 
 const REPORT_MIB: u64 = 4096;
 
@@ -23,10 +23,7 @@ pub fn merge(folders: &[PathBuf], out: &Path, exports: &[Export]) -> Result<Repo
     for (at, (folder, (report, shard))) in folders.iter().zip(&shards).enumerate() {
         let (folder, other) = (folder.display(), folders[0].display());
         let same_plan = (shard.count, &shard.plan) == (first_shard.count, &first_shard.plan);
-        ensure!(
-            same_plan,
-            "{folder} and {other} are shards of different sources, entries or counts"
-        );
+        ensure!(same_plan, "{folder} and {other} are shards of different sources, flags or counts");
         ensure!(
             settings(report) == settings(first),
             "{folder} and {other} were run with different options or versions"
@@ -40,14 +37,27 @@ pub fn merge(folders: &[PathBuf], out: &Path, exports: &[Export]) -> Result<Repo
     }
 
     let (mut run, mut batch) = (settings(first).1, Batch::within(out));
-    let warnings = first.warnings.clone();
-    let (mut files, mut failures) = (Vec::new(), Vec::new());
-    for (folder, (report, _)) in folders.iter().zip(shards) {
-        report.files.iter().try_for_each(|file| copy(file, folder, out, &mut batch))?;
+    let mut roll = first_shard.roll.clone();
+    let (mut files, mut failures, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut inputs, mut orphans) = (BTreeMap::new(), Vec::new());
+    for (folder, (report, shard)) in folders.iter().zip(shards) {
+        for (path, hash) in report.inputs {
+            let known = inputs.entry(path.clone()).or_insert_with(|| hash.clone());
+            // Machines may differ in their own headers.
+            let agrees = *known == hash || Path::new(&path).is_absolute();
+            ensure!(agrees, "{} was run with another {path} than the rest", folder.display());
+        }
+        for file in &report.files {
+            orphans.extend(copy(file, folder, out, &mut batch)?);
+        }
+        if let Some((all, own)) = roll.as_mut().zip(shard.roll) {
+            all.defined.extend(own.defined);
+            all.contracted.extend(own.contracted);
+        }
+        add_new(&mut warnings, report.warnings);
         peers::copy_headers(folder, out, &mut batch)?;
         run.interrupted |= report.run.interrupted;
-        let new: Vec<_> = report.run.tools.into_iter().filter(|t| !run.tools.contains(t)).collect();
-        run.tools.extend(new);
+        add_new(&mut run.tools, report.run.tools);
         files.extend(report.files);
         failures.extend(report.failures);
     }
@@ -56,10 +66,17 @@ pub fn merge(folders: &[PathBuf], out: &Path, exports: &[Export]) -> Result<Repo
     if let Some(source) = sources.find(|&source| !seen.insert(source)) {
         bail!("{source} is in more than one shard");
     }
-    let report = Report { warnings, ..Report::new(run, files, failures) };
+    let mut report = Report { warnings, inputs, ..Report::new(run, files, failures) };
+    roll.iter().try_for_each(|roll| roll::call(roll, &mut report))?;
     batch.report(out, &report, exports)?;
     batch.commit()?;
+    orphans.iter().try_for_each(|path| output::remove(path))?;
     Ok(report)
+}
+
+fn add_new(all: &mut Vec<String>, mut more: Vec<String>) {
+    more.retain(|text| !all.contains(text));
+    all.extend(more);
 }
 
 fn read(folder: &Path) -> Result<(Report, Shard)> {
@@ -79,8 +96,16 @@ fn read(folder: &Path) -> Result<(Report, Shard)> {
     Ok((report, shard))
 }
 
-fn copy(file: &report::File, from: &Path, to: &Path, batch: &mut Batch) -> Result<()> {
+/// Returns the files that an earlier run wrote in `to` for this source, and this one did not.
+fn copy(file: &report::File, from: &Path, to: &Path, batch: &mut Batch) -> Result<Vec<PathBuf>> {
     let source = paths::absolute(Path::new(&file.source))?;
+    let (suite, mut earlier) = (Path::new(&file.suite), Vec::new());
+    if !file.suite.is_empty()
+        && let Some(text) = output::unsealed(&to.join(suite))?
+    {
+        inclusion::check_owner(&to.join(suite), &text, &source)?;
+        earlier.extend(Kept::load(to, suite, &text).into_iter().flat_map(|kept| kept.outputs));
+    }
     for name in &file.outputs {
         let (origin, target) = (from.join(name), to.join(name));
         let old = output::unsealed(&origin)?
@@ -91,7 +116,8 @@ fn copy(file: &report::File, from: &Path, to: &Path, batch: &mut Batch) -> Resul
                 .and_then(|()| paths::include(&source, folder).map(Some))?,
             None => None,
         };
-        let new = include.as_ref().map_or_else(|| old.clone(), |path| with_include(&old, path));
+        let new =
+            include.as_ref().map_or_else(|| old.clone(), |path| inclusion::redirected(&old, path));
         if *name == file.suite
             && let Some(mut kept) = Kept::load(from, Path::new(name), &old)
         {
@@ -100,17 +126,6 @@ fn copy(file: &report::File, from: &Path, to: &Path, batch: &mut Batch) -> Resul
         }
         batch.seal(target, &new)?;
     }
-    Ok(())
-}
-
-/// `text`, with `path` in its `#include` of the file of that name.
-fn with_include(text: &str, path: &str) -> String {
-    let included =
-        text.lines().filter_map(|line| line.strip_prefix("#include \"")?.split('"').next());
-    let mut namesakes =
-        included.filter(|old| Path::new(old).file_name() == Path::new(path).file_name());
-    namesakes.next().map_or_else(
-        || text.to_owned(),
-        |old| text.replace(&format!("#include \"{old}\""), &format!("#include \"{path}\"")),
-    )
+    earlier.retain(|name| !file.outputs.contains(name));
+    Ok(earlier.iter().map(|name| to.join(name)).collect())
 }

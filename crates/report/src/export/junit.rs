@@ -15,7 +15,9 @@ pub fn render(report: &Report) -> String {
         let case = ("generate".into(), Some((ERROR, failure.headline().into())));
         (failure.source.clone(), vec![case])
     });
-    of_suites(report.files.iter().map(|file| (file.source.clone(), cases(file))).chain(failed))
+    let whole = (!report.errors.is_empty()).then(|| ("run".into(), checks(&report.errors)));
+    let files = report.files.iter().map(|file| (file.source.clone(), cases(file)));
+    of_suites(files.chain(failed).chain(whole))
 }
 
 /// A document of any suites, each a name and its cases.
@@ -35,10 +37,14 @@ fn cases(file: &File) -> Vec<Case> {
     });
     // Otherwise a run that exits 1 for its errors would show as passed.
     let is_told = file.test_cases.iter().any(|test| test.failure.is_some());
-    let errors = file.errors.iter().filter(|_| !is_told).zip(1..);
-    let errors =
-        errors.map(|(error, nth)| (format!("check {nth}"), Some((FAILURE, error.clone()))));
+    let errors = if is_told { Vec::new() } else { checks(&file.errors) };
     tests.chain(requirements).chain(errors).collect()
+}
+
+fn checks(errors: &[String]) -> Vec<Case> {
+    let check =
+        |(error, nth): (&String, _)| (format!("check {nth}"), Some((FAILURE, error.clone())));
+    errors.iter().zip(1usize..).map(check).collect()
 }
 
 fn suite(source: &str, cases: Vec<Case>) -> Element {

@@ -116,6 +116,7 @@ function summary() {
     failures.map(({ source, cause }) => notice("error", `${source} failed: ${cause}`)),
     findings.length > 0 && notice("error", link(["findings"], count(findings.length, "finding")), " to look at."),
     violated > 0 && notice("error", link(["requirements"], count(violated, "requirement")), " violated."),
+    report.errors?.map((text) => notice("error", text)),
     report.warnings?.map((text) => notice("warning", text)),
     files.map(notices),
     section("Files", table(["File", "Tests", ...headings],
@@ -292,7 +293,11 @@ const evidence = () => [
   section("Run", facts([
     ["Casewright", report.casewright],
     ["Criterion", [run.criterion, run.nested && ", nested", run.unique_cause && ", unique cause only"]],
+    run.criterion === "path" && ["Loop bound", run.loop_bound ?? "not recorded"],
+    ["Entries", run.functions?.join(", ") ?? "every function"],
     ["Seed", run.seed],
+    run.time && ["Time for each entry", run.time],
+    run.total_time && ["Time for the run", run.total_time],
     ["Strategies", run.strategies.join(", ")],
     ["Framework", run.framework],
     ["Tools", run.tools.length ? run.tools.map((tool) => h("div", {}, tool)) : "not recorded"],
@@ -305,6 +310,8 @@ const evidence = () => [
     file.suite && ["Suite", beside(file.suite)],
     file.suite && ["Run natively", file.confirmed ? "yes" : `no (${file.unconfirmed})`],
   ])))),
+  report.inputs && section("Other files that were read", table(["File", "SHA-256"],
+    filtered(Object.entries(report.inputs), ([path]) => [path]), ([path, hash]) => [path, code(hash)])),
 ];
 
 start(files.length === 1 ? files[0].source : count(files.length, "file"), {
