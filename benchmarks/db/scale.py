@@ -8,9 +8,12 @@ CPU time is that of Casewright and its solver; memory is the peak of the larger.
 
 import argparse
 import os
+import sqlite3
 import subprocess
 import tempfile
+import threading
 from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -50,6 +53,31 @@ def solve(tables: str, givens: list[str], flags: str = "") -> Case:
     return f"solve spec.toml {flags}", {"schema.sql": tables, "spec.toml": spec}
 
 
+def run(tables: str, scenarios: int) -> Case:
+    _, files = solve(tables, [f"EXISTS ({joined(2, '')}{k % 9})" for k in range(scenarios)])
+    event = '[[scenario]]\nwhen = { get = "/" }\nthen = { status = 200 }'
+    files["spec.toml"] = files["spec.toml"].replace("[[scenario]]", event)
+    return "run spec.toml --criterion given --database sqlite:app.db", files
+
+
+class Application(BaseHTTPRequestHandler):
+    """Accepts every request."""
+
+    def do_GET(self) -> None:
+        self.send_response_only(200)
+        self.end_headers()
+
+
+def serve(folder: str, tables: str) -> list[str]:
+    """Starts an application with an empty database, and returns the flags that name it."""
+    database = sqlite3.connect(Path(folder, "app.db"))
+    database.executescript(f"BEGIN; {tables} COMMIT;")
+    database.close()
+    server = HTTPServer(("127.0.0.1", 0), Application)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return ["--app", f"http://127.0.0.1:{server.server_port}"]
+
+
 def joined(joins: int, kind: str) -> str:
     chain = "".join(f" {kind} JOIN t{n} ON t{n}.up = t{n - 1}.id" for n in range(1, joins + 1))
     return f"SELECT t0.id FROM t0{chain} WHERE t0.c0 > 5"
@@ -77,6 +105,8 @@ CASES: dict[str, tuple[int, Callable[[int], Case]]] = {
         lambda n: solve(schema(1, n), [f"EXISTS (SELECT 1 FROM t0 WHERE {decision(n)})"], "--criterion mcdc"),
     ),
     "solve-rows": (200, lambda n: solve(schema(2), [f"(SELECT count(*) FROM t1 JOIN t0 ON t0.id = t1.up) = {n}"])),
+    "run-scenarios": (25, lambda n: run(schema(3), n)),
+    "run-tables": (200, lambda n: run(schema(n), 10)),
 }
 
 
@@ -87,6 +117,8 @@ def measure(program: str, case: Case, limit: int) -> str:
             Path(folder, name).write_text(text)
         with Path(folder, "log").open("w+") as log:
             command = ["timeout", "-s", "KILL", str(limit), program, "db", *arguments.split()]
+            if arguments.startswith("run "):
+                command += serve(folder, files["schema.sql"])
             process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
             log.seek(0)
