@@ -90,7 +90,9 @@ fn a_mutated_schema_is_read_as_its_engine_reads_it() {
             // SQLite takes references to what is not there, and refuses only the rows.
             let is_dangling = ran.stderr.contains("which is not a table")
                 || ran.stderr.contains("not match a key");
-            if database.run(&schema).code == Some(0) && !is_dangling {
+            // A client may drop the rest of a file without a word.
+            let is_cut_off = ran.stderr.contains("comment is never closed");
+            if database.run(&schema).code == Some(0) && !is_dangling && !is_cut_off {
                 assert_eq!(ran.code, Some(0), "{}\n{schema}", ran.stderr);
                 let loaded = database.run(&ran.stdout);
                 let is_warned = ran

@@ -200,3 +200,12 @@ fn values_at_the_edges_of_their_types_are_stored_as_they_were_solved() {
         &[],
     );
 }
+
+#[test]
+fn a_later_page_gets_the_rows_before_it() {
+    confirmed(
+        "sqlite",
+        "SELECT id FROM files WHERE size > 5 ORDER BY size DESC LIMIT 20 OFFSET 40",
+        &[],
+    );
+}

@@ -14,8 +14,18 @@ pub struct Copying {
     pub rows: BTreeSet<(usize, usize)>,
     /// A value, and the linked columns in which it is renewed.
     renewed: BTreeSet<(Datum, BTreeSet<Place>)>,
-    /// New values are the old with a number added, which keeps them like a pattern or in a range.
-    derived: bool,
+    style: Style,
+}
+
+/// How a copy gets its new values.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Style {
+    #[default]
+    Plausible,
+    /// The old with a number added, which keeps them like a pattern or in a range.
+    Added,
+    /// The same, but a text keeps its length: the number takes the place of its end.
+    Overwritten,
 }
 
 impl Copying {
@@ -29,7 +39,12 @@ impl Copying {
         let table = random.choice(filled.collect::<Vec<_>>())?;
         let mut pending = vec![(table, random.usize(own(table)))];
         let (eagerness, with_children) = (random.f32() * 0.7 - 0.2, random.bool());
-        let mut copying = Self { derived: random.u8(..3) == 0, ..Self::default() };
+        let style = match random.u8(..6) {
+            0 | 1 => Style::Added,
+            2 => Style::Overwritten,
+            _ => Style::Plausible,
+        };
+        let mut copying = Self { style, ..Self::default() };
         while let Some((table, row)) = pending.pop() {
             if !copying.rows.insert((table, row)) {
                 continue;
@@ -70,7 +85,7 @@ impl Copying {
 
     /// More for copies that look more like real rows.
     pub fn variety(&self) -> f64 {
-        if self.derived { 0.0 } else { 1.0 + self.renewed.len() as f64 }
+        if self.style == Style::Plausible { 1.0 + self.renewed.len() as f64 } else { 0.0 }
     }
 
     fn renewal(&self, place: Place, value: &Datum) -> Option<usize> {
@@ -94,7 +109,7 @@ impl Copying {
         for _ in 0..times {
             let new: Vec<_> = columns
                 .iter_mut()
-                .map(|each| each.next(scope, self.derived, fresh))
+                .map(|each| each.next(scope, self.style, fresh))
                 .collect::<Option<_>>()?;
             for &(table, row) in &self.rows {
                 let mut values = tables[&table][row].to_vec();
@@ -133,16 +148,21 @@ impl<'a> Renewal<'a> {
         }
     }
 
-    fn next(&mut self, scope: &Scope, derived: bool, fresh: &mut Fresh) -> Option<Datum> {
+    fn next(&mut self, scope: &Scope, style: Style, fresh: &mut Fresh) -> Option<Datum> {
         let ty = &scope.catalog.column(self.place).ty;
         let step = if ty.is_moment() { DAY } else { 1 };
         for _ in 0..self.taken.len() + 2 {
             self.count += 1;
             let value = match self.old {
-                Datum::Number(a, b) if derived || ty.is_whole() => {
+                Datum::Number(a, b) if style != Style::Plausible || ty.is_whole() => {
                     Datum::Number(a + b * step * self.count, *b)
                 }
-                Datum::Text(text) if derived => {
+                Datum::Text(text) if style == Style::Overwritten => {
+                    let number = self.count.to_string();
+                    let kept = text.chars().count().saturating_sub(number.len());
+                    Datum::text(text.chars().take(kept).chain(number.chars()).collect::<String>())
+                }
+                Datum::Text(text) if style == Style::Added => {
                     let (start, end) = text
                         .split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
                     Datum::text(format!("{start}{}{end}", self.count))

@@ -43,7 +43,7 @@ fn fold_of(expr: &Expr, known: &Folds) -> Option<Fold> {
 }
 
 /// The goal with small numbers in place of the large ones that aggregates are compared with, in
-/// the same order. `None` if there are none.
+/// the same order, and without its large offsets. `None` if there are none of either.
 pub fn scale_down(goal: &Expr, scaled: Scaled) -> Option<Expr> {
     let known: Folds = goal.queries().into_iter().flat_map(folds).collect();
     let fold_of = |expr: &Expr| {
@@ -67,13 +67,18 @@ pub fn scale_down(goal: &Expr, scaled: Scaled) -> Option<Expr> {
     let least = all.last().map_or(1, |&small| small + 1).max(1);
     let mut small = goal.clone();
     small.visit_mut(&mut |expr| {
+        if let Expr::Exists(query) = expr
+            && query.offset > FEW
+        {
+            query.offset = 0;
+        }
         if let (Some((side, value, _)), Expr::Compare(_, _, pair)) = (threshold(expr), expr)
             && let Ok(rank) = large.binary_search(&value)
         {
             pair[side] = Expr::whole(least + 2 * (rank as i128).min(2));
         }
     });
-    (!large.is_empty() && has_sum == (scaled == Scaled::Sums)).then_some(small)
+    (small != *goal && has_sum == (scaled == Scaled::Sums)).then_some(small)
 }
 
 /// Zero if `expr` has the `wanted` value, and else roughly how many rows are missing.
@@ -84,6 +89,10 @@ fn distance(machine: &mut Machine<Concrete>, expr: &Expr, wanted: bool) -> f64 {
         Expr::And(parts) => of_all(machine, parts, true, wanted),
         Expr::Or(parts) => of_all(machine, parts, false, wanted),
         Expr::Exists(query) if !query.is_cut() => of_rows(machine, query, wanted),
+        Expr::Exists(query) if wanted && query.offset > 0 => {
+            let rows = machine.query(&Query { offset: 0, limit: None, ..(**query).clone() }).len();
+            (query.offset + 1 - rows as i128).max(0) as f64
+        }
         Expr::Compare(how, None, pair) => {
             let [Some(a), Some(b)] = [0, 1].map(|side| machine.value(&pair[side]).as_float())
             else {

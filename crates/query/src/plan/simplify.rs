@@ -19,7 +19,11 @@ fn simplify_query(query: &mut Query, needed: Option<&[usize]>) {
         (query.distinct, query.limit) = (false, None);
         query.picks.clear();
     }
-    if !query.is_cut() {
+    if needed.is_none() && query.offset > 0 && query.limit != Some(0) {
+        query.limit = Some(1);
+    }
+    // Whether there is a row at some place does not depend on the order.
+    if !query.is_cut() || needed.is_none() {
         query.order.clear();
     }
     for (index, output) in query.outputs.iter_mut().enumerate() {
