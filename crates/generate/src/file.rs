@@ -63,12 +63,11 @@ impl Task<'_> {
         let old_suite = if measure_only { None } else { output::unsealed(&path)? };
         let reusable = old_suite.as_deref().filter(|_| request.earlier != Earlier::Discard);
         reusable.iter().try_for_each(|it| inclusion::check_owner(&path, it, &job.unit.source))?;
-        let known = match reusable.and_then(|suite| cache::fetch(request, job, suite)) {
-            Some(Cached { unfinished: Some(known), .. }) if !self.allowance.run_is_over() => {
-                Some(known)
+        let earlier = match reusable.and_then(|suite| cache::fetch(request, job, suite)) {
+            Some(cached) if cached.unfinished.is_none() || self.is_late() => {
+                return Ok(cached.finished);
             }
-            Some(cached) => return Ok(cached.finished),
-            None => None,
+            earlier => earlier,
         };
         ensure!(!self.is_interrupted(), "the run was interrupted before this file");
         ensure!(!self.allowance.run_is_over(), "--total-time ran out before this file");
@@ -76,6 +75,11 @@ impl Task<'_> {
         (self.progress)("compiling", 0.0);
         let source = job.read()?;
         let subject = Subject::compile(job, &request.goal)?;
+        let known = match earlier {
+            // With no time to search, this run could only lose the proofs that the last one found.
+            Some(cached) if self.is_late() => return Ok(cached.finished),
+            earlier => earlier.and_then(|cached| cached.unfinished),
+        };
         let mut finished = Finished {
             report: None,
             defined: subject.defined(),
@@ -130,14 +134,14 @@ impl Task<'_> {
         let kept = kept.filter(|kept| is_reusable && kept.include == style.include);
         let is_unchecked = is_reusable && kept.is_none();
         let occasion = Occasion { request, job, subject, inputs };
-        let mut carried = Carried::default();
+        let (mut carried, is_resumed) = (Carried::default(), known.is_some());
         if let Some(kept) = kept {
             (self.progress)("running earlier tests", 0.0);
             carried = kept.carry(occasion, &native, known)?;
         }
         // Earlier tests must not give way to a search that was cut off.
         let keeps_some = carried.draft.cases.iter().any(|case| subject.is_entry(case.entry));
-        let replaces_all = old_suite.is_some() && !keeps_some;
+        let replaces_all = old_suite.is_some() && !keeps_some && !is_resumed;
         ensure!(!(replaces_all && self.allowance.run_is_over()), "--total-time ran out, so {LEFT}");
         carried.findings.retain(|found| request.out.join(&found.reproducer).exists());
         if carried.is_held() {
@@ -209,6 +213,11 @@ impl Task<'_> {
         Ok((report, (!self.is_interrupted()).then_some(Written { text: suite, unfinished })))
     }
 
+    /// Whether the search's share of `--total-time` is gone.
+    fn is_late(&self) -> bool {
+        self.allowance.search_until.is_some_and(|end| Instant::now() >= end)
+    }
+
     fn is_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
     }
@@ -263,8 +272,7 @@ impl Task<'_> {
         draft.proofs = outcome.proofs;
         draft.misses.extend(outcome.misses);
         draft.cut_short = outcome.cut_short;
-        let is_late = self.allowance.search_until.is_some_and(|end| Instant::now() >= end);
-        draft.is_unfinished = outcome.cut_short && is_late;
+        draft.is_unfinished = outcome.cut_short && self.is_late();
         outcome.findings
     }
 
