@@ -125,6 +125,11 @@ impl<'tu> Cursor<'tu> {
         call!(clang_Cursor_isFunctionInlined(self.raw)) != 0
     }
 
+    /// A declaration as clang prints it, with its macros expanded.
+    pub fn printed(self) -> String {
+        text(call!(clang_getCursorPrettyPrinted(self.raw, std::ptr::null_mut())))
+    }
+
     pub fn attributes(self) -> Vec<Self> {
         if call!(clang_Cursor_hasAttrs(self.raw)) == 0 {
             return Vec::new();

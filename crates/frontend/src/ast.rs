@@ -142,6 +142,8 @@ pub enum Kind {
     Forget(VariableId),
     Initialise(VariableId, Box<Initialiser>),
     Require(Box<Expr>, Fault),
+    /// See [`Intrinsic::Barrier`].
+    Barrier,
     Alloca(Box<Expr>),
     VarArgs,
     /// The operands are kept for the obligations in them.
@@ -219,7 +221,7 @@ impl Kind {
         use Kind::*;
         match self {
             Variable(_) | Global(_) | Function(_) | Text(_) | Constant(_) => {}
-            Current | Operand | Forget(_) | VarArgs => {}
+            Current | Operand | Forget(_) | Barrier | VarArgs => {}
             Deref(one) | Load(one) | Address(one) | Convert(one) | Not(one) => visit(one),
             Member { record: one, .. } | Require(one, _) | Alloca(one) => visit(one),
             Element { array: left, index: right, .. }
@@ -322,6 +324,20 @@ impl Stmt {
         while let Some(stmt) = pending.pop() {
             stmt.each_part(&mut |inner| pending.push(inner), visit);
         }
+    }
+
+    /// The labels in it that something outside can jump to.
+    pub fn entrances(&self) -> Vec<LabelId> {
+        let mut labels = Vec::new();
+        self.each_part(&mut |inner| labels.extend(inner.entrances()), &mut |_| ());
+        match &self.kind {
+            StmtKind::Labelled(label, _) => labels.push(*label),
+            StmtKind::Switch { cases, .. } => {
+                labels.retain(|&label| cases.iter().all(|case| case.label != label));
+            }
+            _ => {}
+        }
+        labels
     }
 
     pub fn has_label(&self) -> bool {

@@ -10,14 +10,40 @@ use memchr::memmem;
 /// The values that clang is told to use, so that they can be recognised, each with its second one.
 const CLOCK: [(&str, &str); 2] = [("Feb 29 1972", "Nov 13 2038"), ("23:59:47", "14:26:38")];
 
-pub fn flags() -> Vec<String> {
+/// Each macro of the clock, with the string literal that stands in for it.
+fn stand_ins() -> [(&'static str, String); 3] {
     let [(date, _), (time, _)] = CLOCK;
-    vec![
-        "-Wno-builtin-macro-redefined".into(),
-        format!("-D__DATE__=\"{date}\""),
-        format!("-D__TIME__=\"{time}\""),
-        format!("-D__TIMESTAMP__=\"Tue {date} {time}\""),
+    [
+        ("__DATE__", format!("\"{date}\"")),
+        ("__TIME__", format!("\"{time}\"")),
+        ("__TIMESTAMP__", format!("\"Tue {date} {time}\"")),
     ]
+}
+
+pub fn flags() -> Vec<String> {
+    let defined = stand_ins().map(|(name, literal)| format!("-D{name}={literal}"));
+    ["-Wno-builtin-macro-redefined".into()].into_iter().chain(defined).collect()
+}
+
+/// Puts the macros back into text that was preprocessed with [`flags`].
+pub fn restore(mut text: Vec<u8>) -> Vec<u8> {
+    for (name, literal) in stand_ins() {
+        let places: Vec<usize> = memmem::find_iter(&text, &literal).collect();
+        for at in places.into_iter().rev() {
+            text.splice(at..at + literal.len(), format!(" {name} ").into_bytes());
+        }
+    }
+    text
+}
+
+/// Whether `text` holds the date, the time or the path of the file under test.
+pub fn is_in(text: &[u8], program: &Program) -> bool {
+    let path = program.files.iter().take(1).map(|path| path.as_os_str().as_encoded_bytes());
+    CLOCK
+        .iter()
+        .map(|(usual, _)| usual.as_bytes())
+        .chain(path)
+        .any(|fact| memmem::find(text, fact).is_some())
 }
 
 /// Gives other contents to each constant that spells one of the program's files, or the time.
@@ -30,7 +56,7 @@ pub fn vary(program: &mut Program) {
     }
     let is_text = |global: &&mut Global| global.read_only && global.bytes.len() < 4096;
     for global in program.globals.iter_mut().filter(is_text) {
-        let mut text = global.bytes.clone();
+        let mut text = global.elsewhere.as_ref().unwrap_or(&global.bytes).clone();
         for (usual, other) in &facts {
             let is_whole = |text: &[u8], at: usize| {
                 let beside = [at.wrapping_sub(1), at + usual.len()].map(|at| text.get(at));

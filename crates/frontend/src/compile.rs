@@ -187,6 +187,26 @@ fn add_models(linker: &mut Linker, subject: &Input) -> Result<(), Error> {
     Ok(())
 }
 
+/// Reads the subject and the files that are linked with it. Returns every file that this took.
+fn read_sources(
+    linker: &mut Linker,
+    unit: &Unit,
+    input: &Input,
+    subject: &TranslationUnit,
+) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    let mut read = |parsed: &TranslationUnit, options| {
+        files.extend(parsed.files().into_iter().map(|file| file.path()));
+        Reader::new(linker, parsed, options).read_all();
+    };
+    read(subject, subject_options(unit));
+    for link in unit.links.iter().filter(|link| link.resolve(&link.source) != input.path) {
+        let options = Options { role: Role::Linked, wraps: link.wraps(), nested: false };
+        read(&Input::open(link, unit.triple())?.1, options);
+    }
+    Ok(files)
+}
+
 pub fn compile(unit: &Unit) -> Result<Compiled, Error> {
     with_deep_stack(|| {
         let (input, mut parsed) = Input::open(unit, unit.triple())?;
@@ -195,17 +215,18 @@ pub fn compile(unit: &Unit) -> Result<Compiled, Error> {
             appendix = Appendix::new(&parsed, &unit.contracts)?;
             parsed = input.parse_with(parsed, &appendix)?;
         }
-        let (mut linker, mut dependencies) = (input.linker(&parsed)?, Vec::new());
-        let mut read = |parsed: TranslationUnit, options| {
-            dependencies.extend(parsed.files().into_iter().map(|file| file.path()));
-            Reader::new(&mut linker, &parsed, options).read_all();
-        };
-        read(parsed, subject_options(unit));
-        for link in unit.links.iter().filter(|link| link.resolve(&link.source) != input.path) {
-            let options = Options { role: Role::Linked, wraps: link.wraps(), nested: false };
-            read(Input::open(link, unit.triple())?.1, options);
+        let mut linker = input.linker(&parsed)?;
+        let mut dependencies = read_sources(&mut linker, unit, &input, &parsed)?;
+        // Which weak definitions give way is known only once all files have been read.
+        if !linker.overridden.is_empty() {
+            let overridden = linker.overridden;
+            linker = input.linker(&parsed)?;
+            linker.overridden = overridden;
+            read_sources(&mut linker, unit, &input, &parsed)?;
         }
+        drop(parsed);
         add_models(&mut linker, &input)?;
+        linker.spread_unreadable();
         linker.bind_intrinsics();
         let definitions = std::mem::take(&mut linker.definitions);
         lower::lower(&mut linker, &definitions);

@@ -55,6 +55,17 @@ impl Types {
         }
     }
 
+    /// The value of a constant such as `1 << 31`, which ISO C leaves undefined. GCC defines it,
+    /// and the headers that describe registers are full of it.
+    pub fn shifted_into_sign(&self, op: Op, left: &Expr, right: &Expr) -> Option<Word> {
+        let int =
+            self.as_int(left.ty).filter(|int| op == Op::Shl && int.signed && int.bits <= 64)?;
+        let (value, distance) = (left.constant()?, right.constant()?);
+        let shifted =
+            (value > 0 && (0..int.bits.into()).contains(&distance)).then(|| value << distance)?;
+        (shifted >> (int.bits - 1) == 1).then(|| int.wrap(shifted))
+    }
+
     /// The value of an operation on constants.
     pub fn fold(&self, kind: &Kind, ty: TypeId, wraps: bool) -> Option<Word> {
         let scalar = self[ty].scalar()?;

@@ -78,11 +78,12 @@ fn named(name: &str) -> Option<(Intrinsic, std::ops::RangeInclusive<usize>)> {
     })
 }
 
-/// `parameters` tell the library's function from one of the user's with the same name, such as a
+/// The types tell the library's function from one of the user's with the same name, such as a
 /// `log` that takes a message.
-pub fn intrinsic(name: &str, parameters: &[ir::Scalar]) -> Option<Intrinsic> {
+pub fn intrinsic(name: &str, parameters: &[ir::Scalar], result: ir::Scalar) -> Option<Intrinsic> {
     let (intrinsic, counts) = named(name)?;
-    let takes_floats = parameters.iter().all(|scalar| matches!(scalar, ir::Scalar::Float(_)));
+    let takes_floats =
+        matches!(result, ir::Scalar::Float(_)) && parameters.iter().all(|&it| it == result);
     let fits = takes_floats || !matches!(intrinsic, Intrinsic::Math(_));
     (fits && counts.contains(&parameters.len())).then_some(intrinsic)
 }

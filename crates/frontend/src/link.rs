@@ -22,6 +22,10 @@ pub struct Linker {
     pub tagged: FxHashMap<TagIdentity, TypeId>,
     /// Globals whose initial value could not be worked out.
     pub unreadable: FxHashSet<GlobalId>,
+    /// Constants whose values come from the date, the time or the source's path.
+    pub varying: FxHashSet<GlobalId>,
+    /// The names that have a weak definition and, in a linked file, a strong one.
+    pub overridden: FxHashSet<String>,
     defined: FxHashSet<FunctionId>,
     /// Functions without a prototype that have taken their parameters from a call.
     inferred: FxHashSet<FunctionId>,
@@ -62,7 +66,7 @@ impl Linker {
                     *declared = Function {
                         ty,
                         never_returns,
-                        address_taken: declared.address_taken,
+                        address_taken: declared.address_taken || described.address_taken,
                         ..described
                     };
                 }
@@ -114,10 +118,12 @@ impl Linker {
 
     pub fn bind_intrinsics(&mut self) {
         for id in self.undefined() {
+            let signature = self.signature(id);
             let parameters: Vec<_> =
-                self.signature(id).parameters.iter().map(|&ty| self.types.register(ty)).collect();
+                signature.parameters.iter().map(|&ty| self.types.register(ty)).collect();
+            let result = self.types.register(signature.result);
             let function = &mut self.program.functions[id];
-            if let Some(intrinsic) = library::intrinsic(&function.name, &parameters) {
+            if let Some(intrinsic) = library::intrinsic(&function.name, &parameters, result) {
                 function.body = Body::Intrinsic(intrinsic);
                 function.provenance = Provenance::Library;
                 function.never_returns |= matches!(
@@ -125,6 +131,22 @@ impl Linker {
                     Intrinsic::Exit | Intrinsic::AssertFail | Intrinsic::Longjmp
                 );
             }
+        }
+    }
+
+    /// What points to an unreadable global is no better known, as code could read through it.
+    pub fn spread_unreadable(&mut self) {
+        while !self.unreadable.is_empty() {
+            let is_unreadable = |(_, to): &(u64, Constant)| matches!(to, Constant::Global { global, .. } if self.unreadable.contains(global));
+            let globals = self.program.globals.entries();
+            let more = globals.filter(|(id, it)| {
+                !self.unreadable.contains(id) && it.pointers.iter().any(is_unreadable)
+            });
+            let more: Vec<GlobalId> = more.map(|(id, _)| id).collect();
+            if more.is_empty() {
+                break;
+            }
+            self.unreadable.extend(more);
         }
     }
 

@@ -262,7 +262,7 @@ impl Types {
 
     /// Whether values of this type are passed around by address.
     pub fn is_aggregate(&self, ty: TypeId) -> bool {
-        self[ty].scalar().is_none() && self[ty].kind != TypeKind::Void
+        self[ty].is_aggregate()
     }
 
     /// What a register holds for a value of this type.

@@ -66,9 +66,7 @@ fn is_well_typed(program: &Program, function: FunctionId, code: &Code, inst: &In
 /// The types of the registers in which a function's arguments arrive.
 fn arriving(program: &Program, function: FunctionId) -> Vec<Scalar> {
     let signature = program.signature(function);
-    let result = &program.types[signature.result];
-    let record =
-        (result.scalar().is_none() && result.kind != TypeKind::Void).then_some(Scalar::Pointer);
+    let record = program.has_hidden_result(function).then_some(Scalar::Pointer);
     let declared = signature
         .parameters
         .iter()
@@ -119,15 +117,8 @@ pub fn validate(program: &Program) -> Result<(), String> {
                     reported.extend(condition.map(|id| Event::Branch(id, true)))
                 }
                 Inst::Switch { table, .. } => {
-                    let table = &code.tables[table];
                     reported.extend(
-                        table
-                            .arms
-                            .iter()
-                            .map(|arm| arm.case)
-                            .chain([table.default_case])
-                            .flatten()
-                            .map(Event::Case),
+                        code.tables[table].exits().filter_map(|exit| exit.1).map(Event::Case),
                     );
                 }
                 _ => {}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 /// What building and running a suite takes: so much at least, and so much for each source byte.
 const CONFIRM_BASE: Duration = Duration::from_secs(1);
-const CONFIRM_PER_BYTE: Duration = Duration::from_micros(35);
+const CONFIRM_PER_BYTE: Duration = Duration::from_micros(25);
 
 /// What assessing a suite and writing it and its report take.
 const WRITE_PER_BYTE: Duration = Duration::from_micros(2);
@@ -56,7 +56,7 @@ impl Budget {
 
         let to_confirm = CONFIRM_BASE + CONFIRM_PER_BYTE.mul_f64(bytes as f64);
         let reserve = match confirm {
-            true => to_confirm.clamp(share.mul_f64(0.2), share.mul_f64(0.65)),
+            true => to_confirm.clamp(share.mul_f64(0.2), share.mul_f64(0.5)),
             false => share.mul_f64(0.1),
         };
         Allowance {

@@ -91,10 +91,7 @@ impl Code {
         match *inst {
             Inst::Jump { target } | Inst::JumpIfReversed { target } => vec![target],
             Inst::Branch { targets, .. } => targets.to_vec(),
-            Inst::Switch { table, .. } => {
-                let table = &self.tables[table];
-                table.arms.iter().map(|arm| arm.target).chain([table.default]).collect()
-            }
+            Inst::Switch { table, .. } => self.tables[table].exits().map(|exit| exit.0).collect(),
             _ => Vec::new(),
         }
     }

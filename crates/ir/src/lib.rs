@@ -4,6 +4,7 @@
 //! This crate holds no stage's logic and does no I/O.
 
 mod arithmetic;
+mod calls;
 mod code;
 mod coverage;
 mod flow;

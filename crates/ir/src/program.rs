@@ -32,6 +32,8 @@ pub struct Program {
     /// definition may give the linker nothing.
     pub inline_functions: Vec<FunctionId>,
     pub has_assembly: bool,
+    /// A constant such as `1 << 31` was read as GCC defines it, though sanitizers object.
+    pub shifts_into_sign: bool,
     /// The `main` of a program that marks its own inputs. Its globals start at their initial values.
     pub whole: Option<FunctionId>,
     /// Weak symbols and aliases: the linker may bind them to something else than is seen here.
@@ -96,6 +98,13 @@ pub struct Global {
     pub pointers: Vec<(u64, Constant)>,
 }
 
+impl Global {
+    /// Whether it is the one that the models of the C library set.
+    pub fn is_errno(&self) -> bool {
+        self.storage == Storage::Hidden && self.name == "errno"
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
     /// Defined here or in a linked file, with external linkage.
@@ -122,6 +131,7 @@ pub struct Function {
     pub provenance: Provenance,
     pub is_static: bool,
     pub never_returns: bool,
+    /// It may be called other than by its name: through a pointer, an alias or the start-up code.
     pub address_taken: bool,
     pub body: Body,
     pub preconditions: Vec<Contract>,
@@ -194,6 +204,8 @@ pub enum Intrinsic {
     Longjmp,
     /// `void (int)`: the input is invalid unless the argument is nonzero.
     Assume,
+    /// `void (void)`: from here on, what other threads and interrupts have written may be seen.
+    Barrier,
     /// A function of `math.h` from floats to a float of the same type, named by its `double` form.
     Math(&'static str),
     /// `int (char *out, size_t size, const char *format, double value)`: `snprintf` of one number.
@@ -295,6 +307,11 @@ impl Program {
         ty.signature().expect("a function has a function type")
     }
 
+    /// Whether it takes the place for its result before its declared parameters.
+    pub fn has_hidden_result(&self, function: FunctionId) -> bool {
+        self.types[self.signature(function).result].is_aggregate()
+    }
+
     /// The type to show a function's result in.
     pub fn shown_result(&self, function: FunctionId) -> TypeId {
         self.functions[function].named_result.unwrap_or(self.signature(function).result)
@@ -322,63 +339,5 @@ impl Program {
             Constant::Function(function) => Some(function),
             _ => None,
         }
-    }
-
-    /// Marks the functions that `entries` may run, themselves included. Any call through a
-    /// pointer may run any function whose address is taken.
-    pub fn reachable(&self, entries: &[FunctionId]) -> Table<FunctionId, bool> {
-        let mut reached: Table<FunctionId, bool> = self.functions.iter().map(|_| false).collect();
-        let (mut pending, mut indirect) = (entries.to_vec(), false);
-        while let Some(function) = pending.pop() {
-            if std::mem::replace(&mut reached[function], true) {
-                continue;
-            }
-            for call in self.functions[function].code().iter().flat_map(|code| code.calls.iter()) {
-                match self.callee(call) {
-                    Some(callee) => pending.push(callee),
-                    None if std::mem::replace(&mut indirect, true) => {}
-                    None => pending.extend(
-                        self.functions.ids().filter(|&id| self.functions[id].address_taken),
-                    ),
-                }
-            }
-        }
-        reached
-    }
-
-    /// Marks the functions that may run one of `targets`: the converse of [`Self::reachable`].
-    pub fn reaching(&self, targets: &[FunctionId]) -> Table<FunctionId, bool> {
-        let mut callers: Table<FunctionId, Vec<FunctionId>> =
-            self.functions.iter().map(|_| Vec::new()).collect();
-        let mut through_pointers = Vec::new();
-        for (id, function) in self.functions.entries() {
-            for call in function.code().iter().flat_map(|code| code.calls.iter()) {
-                self.callee(call).map_or(&mut through_pointers, |it| &mut callers[it]).push(id);
-            }
-        }
-        let mut marked: Table<FunctionId, bool> = self.functions.iter().map(|_| false).collect();
-        let mut pending = targets.to_vec();
-        while let Some(function) = pending.pop() {
-            if !std::mem::replace(&mut marked[function], true) {
-                pending.append(&mut callers[function]);
-                if self.functions[function].address_taken {
-                    pending.append(&mut through_pointers);
-                }
-            }
-        }
-        marked
-    }
-
-    /// Marks the functions that a run is about: all that `entries` may run, or that the file's
-    /// own may if there are no entries, but for the `excluded`.
-    pub fn in_scope(
-        &self,
-        entries: &[FunctionId],
-        excluded: &[FunctionId],
-    ) -> Table<FunctionId, bool> {
-        let all: Vec<_> = self.subjects().filter(|_| entries.is_empty()).collect();
-        let mut marked = self.reachable(&[entries, &all].concat());
-        excluded.iter().for_each(|&function| marked[function] = false);
-        marked
     }
 }

@@ -148,5 +148,7 @@ pub struct Finding {
     pub location: Location,
     /// The postcondition that broke, for [`Fault::BrokenPostcondition`].
     pub contract: Option<Contract>,
+    /// The calls that bring static locals to the state in which `reproducer` fails.
+    pub preparation: Vec<Test>,
     pub reproducer: Test,
 }

@@ -133,6 +133,11 @@ impl Type {
         }
     }
 
+    /// Whether a value of it is held in memory, and passed as the address of a copy.
+    pub fn is_aggregate(&self) -> bool {
+        self.scalar().is_none() && self.kind != TypeKind::Void
+    }
+
     pub fn is_record(&self) -> bool {
         matches!(self.kind, TypeKind::Record { .. })
     }

@@ -87,11 +87,7 @@ impl<'p> Prover<'p> {
     }
 
     /// A proof names entries only if it needs them.
-    pub fn prove(&mut self, event: &Event, solver: &mut Solver, effort: Effort) -> Verdict {
-        self.prove_all(std::slice::from_ref(event), solver, effort).remove(0)
-    }
-
-    /// As [`Prover::prove`], but quicker: the solver reads the formula once and keeps what it learns.
+    /// The solver reads the formula once for all of them, and keeps what it learns.
     pub fn prove_all(
         &mut self,
         events: &[Event],

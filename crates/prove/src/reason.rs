@@ -18,13 +18,7 @@ pub fn label_of(program: &Program, function: FunctionId, event: &Event) -> Optio
         (Inst::Reach { statement }, Mark::Statement(wanted)) => statement == wanted,
         (Inst::Branch { condition, .. }, Mark::Condition(wanted)) => condition == Some(wanted),
         (Inst::Switch { table, .. }, Mark::Case(wanted)) => {
-            let table = &code.tables[table];
-            table
-                .arms
-                .iter()
-                .map(|arm| arm.case)
-                .chain([table.default_case])
-                .any(|case| case == Some(wanted))
+            code.tables[table].exits().any(|exit| exit.1 == Some(wanted))
         }
         _ => false,
     };

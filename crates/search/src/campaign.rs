@@ -14,12 +14,16 @@ use crate::entry::{Entry, Yield};
 use crate::findings::Sighting;
 use crate::ledger::Ledger;
 use crate::misses::Misses;
+use crate::scenario::Scenario;
 use crate::search::{Context, MILLISECOND, Work, work_in};
 use crate::select::{Candidate, select};
-use crate::{Control, Options, Outcome, scenario};
+use crate::{Control, Options, Outcome};
+
+/// For this many rounds, what earlier tests cover is sought too: faults are found along the way.
+const EXPLORING_ROUNDS: u32 = 2;
 
 /// Whether a test could pass the function its arguments.
-fn is_callable(program: &Program, function: FunctionId) -> bool {
+pub fn is_callable(program: &Program, function: FunctionId) -> bool {
     let signature = program.signature(function);
     let passable =
         |&ty: &TypeId| !matches!(program.types[ty].kind, TypeKind::VaList | TypeKind::Unsupported);
@@ -58,7 +62,7 @@ struct Campaign<'a> {
     total: usize,
     entries: Vec<Entry>,
     candidates: Vec<Candidate>,
-    stateful: Vec<(FunctionId, Input)>,
+    stateful: Vec<(FunctionId, Input, Coverage)>,
     misses: Misses,
     outcome: Outcome,
 }
@@ -69,8 +73,12 @@ impl Campaign<'_> {
         let count = self.entries.len().max(1) as Work;
         // A file's share grows with its entries, and most of them need little of it.
         let allowance = ceiling * 3 / 5 + ceiling / 25 * (count - 1);
-        let mut slice = (allowance / count / 12).max(MILLISECOND);
-        loop {
+        // The first round is short enough for every entry of a large file to be reached in time.
+        let mut slice = ((allowance / 12).min(2 * ceiling) / count).max(MILLISECOND);
+        for round in 0.. {
+            if round == EXPLORING_ROUNDS {
+                self.ledger.cover(&self.context.options.covered);
+            }
             let spent: Work = self.entries.iter().map(|entry| entry.lore.spent).sum();
             let left = self.ledger.left();
             let claims = self.entries.iter().map(|entry| self.claim(entry, &left).min(slice));
@@ -138,7 +146,7 @@ impl Campaign<'_> {
         self.ledger.experience.merge(result.experience);
         for (input, coverage) in result.stateful {
             self.ledger.cover(&coverage);
-            self.stateful.push((function, input));
+            self.stateful.push((function, input, coverage));
         }
         result.proofs.iter().for_each(|proof| self.ledger.exclude(&proof.event));
         self.outcome.proofs.extend(result.proofs);
@@ -148,6 +156,10 @@ impl Campaign<'_> {
 
     fn finish(mut self, mut ledger: Ledger, counted: &Table<FunctionId, bool>) -> Outcome {
         let (context, mut outcome) = (self.context, self.outcome);
+        // Earlier tests may break the preconditions that a proof rests on.
+        if !context.options.covered.is_empty() {
+            outcome.proofs.retain(|proof| ledger.wants(&proof.event));
+        }
         let duties = select(context, &self.candidates, &outcome.proofs, counted);
         let mut sighted: BTreeSet<Sighting> = BTreeSet::new();
         self.entries.sort_by_key(|entry| context.program.functions[entry.function].location);
@@ -170,26 +182,22 @@ impl Campaign<'_> {
             outcome.tests.extend(tests);
             outcome.findings.extend(findings);
         }
-        outcome.findings.sort_by_key(|finding| {
-            (
-                finding.location.line,
-                finding.fault,
-                finding.contract.as_ref().map(|contract| contract.check),
-            )
-        });
-        outcome.findings.dedup_by_key(|finding| {
-            (finding.location.line, finding.fault, finding.contract.clone())
-        });
-
         outcome.tests.iter().for_each(|test| ledger.cover(&test.coverage));
         outcome.proofs.iter().for_each(|proof| ledger.exclude(&proof.event));
         self.entries.retain(|entry| entry.stateful);
-        outcome.tests.extend(scenario::build(
-            context,
-            &mut ledger,
-            &mut self.entries,
-            self.stateful,
-        ));
+        let mut scenario = Scenario::new(context, &mut self.entries, self.stateful);
+        outcome.tests.extend(scenario.build(&mut ledger));
+        let broken = scenario.break_contracts(&ledger, &outcome.findings);
+        outcome.findings.extend(broken);
+        let identity = |finding: &Finding| {
+            (
+                finding.location,
+                finding.fault,
+                finding.contract.as_ref().map(|contract| contract.check),
+            )
+        };
+        outcome.findings.sort_by_key(identity);
+        outcome.findings.dedup_by_key(|finding| identity(finding));
         outcome.misses = self.misses.explain(&ledger);
         outcome.cut_short |= context.must_stop();
         outcome
@@ -204,17 +212,18 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
         options.entries.clone()
     };
     let counted = program.in_scope(&chosen, &options.excluded);
-    let mut entries: Vec<_> =
+    let entries =
         chosen.into_iter().filter(|&entry| counted[entry] && is_callable(program, entry)).collect();
-    entries.sort_unstable();
-    let context = Context { program, options, interrupted: control.interrupted, entries };
+    let context = Context::new(program, options, control.interrupted, entries);
 
     let ledger = Ledger::new(program, options, &counted);
+    let mut given = ledger.clone();
+    given.cover(&options.covered);
     let mut campaign = Campaign {
         context: &context,
         control,
         total: ledger.left().iter().sum(),
-        ledger: ledger.clone(),
+        ledger,
         entries: in_calling_order(&context).into_iter().map(Entry::new).collect(),
         candidates: Vec::new(),
         stateful: Vec::new(),
@@ -222,5 +231,5 @@ pub fn generate(program: &Program, options: &Options, control: Control) -> Outco
         outcome: Outcome::default(),
     };
     campaign.search();
-    campaign.finish(ledger, &counted)
+    campaign.finish(given, &counted)
 }

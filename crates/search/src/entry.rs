@@ -84,7 +84,6 @@ impl Entry {
             search.attempt(&Seed { input, steps, ..Seed::default() }, &[]);
         }
         strategy::run(&mut search, budget / 2);
-        let cut_short = context.must_stop() || Instant::now() >= search.ceiling;
         if context.is_public(self.function)
             || !program.functions[self.function].postconditions.is_empty()
         {
@@ -95,7 +94,7 @@ impl Entry {
         let mut result = Yield {
             proofs: std::mem::take(&mut search.proofs),
             experience: std::mem::take(&mut search.experience),
-            cut_short,
+            cut_short: context.must_stop() || Instant::now() >= search.ceiling,
             ..Yield::default()
         };
         self.near.clear();

@@ -13,7 +13,7 @@ use crate::feedback::Feedback;
 use crate::formula_text::Printer;
 use crate::ledger::Ledger;
 use crate::replay::{MOST_FUEL, Replayer};
-use crate::search::{Context, MILLISECOND, Search, Work};
+use crate::search::{Context, MILLISECOND, Search, work_in};
 use crate::select::select;
 use crate::strategy::{Partition, Tactic, value_at};
 use crate::{Control, Options, Strategy};
@@ -113,13 +113,8 @@ pub fn explain(
     control: Control,
 ) -> Explanation {
     let counted = program.reachable(&[function]);
-    let context = |options| Context {
-        program,
-        options,
-        interrupted: control.interrupted,
-        entries: vec![function],
-    };
-    let budget = options.time.as_nanos().min(1 << 50) as Work / 4;
+    let context = |options| Context::new(program, options, control.interrupted, vec![function]);
+    let budget = work_in(options.time) / 4;
     let (mut entry, mut explanation) = (Entry::new(function), Explanation::default());
 
     let concolic = Options {
@@ -148,8 +143,9 @@ pub fn explain(
         .iter()
         .flat_map(|explained| explained.test.coverage.clone())
         .collect();
-    let rest = Options { covered, entries: vec![function], ..options.clone() };
-    let (context, ledger) = (context(&rest), Ledger::new(program, &rest, &counted));
+    let rest = Options { entries: vec![function], ..options.clone() };
+    let (context, mut ledger) = (context(&rest), Ledger::new(program, &rest, &counted));
+    ledger.cover(&covered);
     let found = entry.work(&context, &ledger, &Statics::default(), budget);
     let mut search =
         Search::new(&context, &ledger, function, entry.inputs, Statics::default(), options.seed);

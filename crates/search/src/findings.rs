@@ -51,7 +51,7 @@ impl State {
 
 const ENDLESS_FUEL: i64 = 20_000;
 
-fn sighting(machine: &Machine, fault: Fault) -> Sighting {
+pub fn sighting(machine: &Machine, fault: Fault) -> Sighting {
     (machine.halted_at().1, fault, machine.broken_contract().map(|contract| contract.check))
 }
 
@@ -179,5 +179,6 @@ pub fn confirm(
     guesses(ledger, &replayer.machine, fault).filter(|&count| count == 0 && !run.completed())?;
     let ((function, location), contract) =
         (replayer.machine.halted_at(), replayer.machine.broken_contract().cloned());
-    Some(Finding { fault, function, location, contract, reproducer: replayer.test(&input)? })
+    let reproducer = replayer.test(&input)?;
+    Some(Finding { fault, function, location, contract, preparation: Vec::new(), reproducer })
 }

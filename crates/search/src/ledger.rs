@@ -170,7 +170,7 @@ impl<'p> Ledger<'p> {
             let logic = &program.decisions[condition.decision].logic;
             (condition.decision, logic.next(&logic.start()) == Some(condition.index))
         };
-        let mut ledger = Self {
+        Self {
             program,
             open: open.collect(),
             covered: vec![false; plain_goals(program)],
@@ -179,9 +179,7 @@ impl<'p> Ledger<'p> {
             recipes: Vec::new(),
             experience: Experience::default(),
             state: Arc::new(State::of(program)),
-        };
-        ledger.cover(&options.covered);
-        ledger
+        }
     }
 
     pub fn wants(&self, event: &Event) -> bool {

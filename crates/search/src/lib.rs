@@ -1,6 +1,6 @@
 //! Finds inputs that meet a criterion, and turns the few that are needed into tests.
 //!
-//! This crate knows nothing of files, C text or reports.
+//! This crate knows nothing of files, suites or reports.
 
 mod api;
 mod archive;

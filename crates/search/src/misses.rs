@@ -6,6 +6,7 @@ use ir::*;
 use vm::Halt;
 
 use crate::archive::{Score, Witness};
+use crate::campaign::is_callable;
 use crate::ledger::{Ledger, plain_event};
 
 /// The nearest that any entry came to each goal, in words.
@@ -93,6 +94,9 @@ impl Misses {
                 unsupported,
                 frontier.range((function, Location::default())..=(function, location)).next_back(),
             ) {
+                (_, None) if !is_callable(program, function) => {
+                    "not reached; no test can call the function, for the type of a parameter or of its result".into()
+                }
                 (Some(construct), _) => {
                     format!("not reached; the function uses an unsupported construct ({construct})")
                 }

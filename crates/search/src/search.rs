@@ -38,9 +38,37 @@ pub struct Context<'a> {
     pub interrupted: &'a AtomicBool,
     /// The functions that tests may call, in order of number.
     pub entries: Vec<FunctionId>,
+    /// Those and all others that may be called from outside, which a proof must allow for.
+    pub called: Vec<FunctionId>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(
+        program: &'a Program,
+        options: &'a Options,
+        interrupted: &'a AtomicBool,
+        mut entries: Vec<FunctionId>,
+    ) -> Self {
+        entries.sort_unstable();
+        let is_open = |&id: &FunctionId| {
+            let function = &program.functions[id];
+            let is_own = matches!(function.provenance, Provenance::Subject | Provenance::Project);
+            is_own
+                && function.code().is_some()
+                && (!function.is_static || entries.binary_search(&id).is_ok())
+        };
+        let called = match options.entries.is_empty() {
+            true => program
+                .functions
+                .ids()
+                .filter(is_open)
+                .chain(options.excluded.iter().copied())
+                .collect(),
+            false => options.entries.clone(),
+        };
+        Self { program, options, interrupted, entries, called }
+    }
+
     pub fn is_entry(&self, function: FunctionId) -> bool {
         self.entries.binary_search(&function).is_ok()
     }

@@ -12,8 +12,7 @@ use crate::search::{Context, Search};
 /// Runs `entry` on random inputs, each with feedback and an offer to the archive.
 pub fn run_at_random(program: &Program, entry: FunctionId, runs: u32) {
     let (options, interrupted) = (Options::default(), AtomicBool::new(false));
-    let context =
-        Context { program, options: &options, interrupted: &interrupted, entries: vec![entry] };
+    let context = Context::new(program, &options, &interrupted, vec![entry]);
     let ledger = Ledger::new(program, &options, &program.reachable(&[entry]));
     let mut search =
         Search::new(&context, &ledger, entry, Default::default(), Default::default(), 0);

@@ -6,7 +6,8 @@ use crate::Halt;
 use crate::memory::{Memory, REACH, pointer, split};
 
 impl Memory<'_> {
-    /// A made-up address, aligned to 16 at the object's start, that differs between settings.
+    /// A made-up address that differs between settings. An object starts at a multiple of 16 in
+    /// both, and of more in only one, so that no test depends on that.
     pub fn address_of(&mut self, pointer: Word) -> u64 {
         let (handle, offset) = split(pointer);
         if handle == 0 {
@@ -15,7 +16,7 @@ impl Memory<'_> {
         let known = self.addresses.iter().find(|entry| entry.1 == handle).map(|entry| entry.0);
         let start = known.unwrap_or_else(|| {
             let (rank, spacing) = (self.addresses.len() as u64, self.address_spacing());
-            let usual = 0x55e1_6324_1110 + rank * spacing;
+            let usual = 0x55e1_6324_1100 + rank * spacing;
             // The other differs in every byte that can differ, and in the order of objects.
             let start = self.fit_address(usual ^ if self.perturbed { 0x7fff_ffff_fff0 } else { 0 });
             self.addresses.push((start, handle));
@@ -25,7 +26,7 @@ impl Memory<'_> {
     }
 
     fn address_spacing(&self) -> u64 {
-        if self.program.target.pointer_bytes > 2 { 0x10_0000 + 0x230 } else { 0x230 }
+        if self.program.target.pointer_bytes > 2 { 0x10_0300 } else { 0x300 }
     }
 
     fn fit_address(&self, address: u64) -> u64 {

@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use ir::*;
 
-use crate::memory::{Kind, pointer, split};
+use crate::memory::{Kind, Memory, pointer, split};
 use crate::observe::{Scope, Shadow};
 use crate::{Halt, Machine};
 
@@ -50,13 +50,18 @@ impl<'p> Machine<'p> {
                 shadow.assumed(self, call.arguments[0].position(scope.base));
                 if first == 0 { Err(Halt::Rejected) } else { Ok(0) }
             }
+            Intrinsic::Barrier => Ok(0),
             Intrinsic::Math(name) => {
                 let Some(Scalar::Float(ty)) =
                     self.program.types[self.program.signature(callee).result].scalar()
                 else {
                     return Err(Halt::Fault(Fault::BadCall));
                 };
-                let (value, exact) = math(name, [first, second, third].map(|word| ty.value(word)));
+                let arguments = [first, second, third].map(|word| ty.value(word));
+                let (value, exact) = math(name, arguments);
+                if let Some(code) = math_error(name, arguments, ty.value(ty.word(value))) {
+                    self.set_errno(code)?;
+                }
                 self.inexact |= !exact || ty == Float::Extended;
                 self.memory.debt += 8;
                 Ok(ty.word(value))
@@ -73,6 +78,18 @@ impl<'p> Machine<'p> {
             Intrinsic::Exit | Intrinsic::Setjmp | Intrinsic::Longjmp => {
                 unreachable!("these change control flow")
             }
+        }
+    }
+
+    /// A program that never names `errno` has none.
+    fn set_errno(&mut self, code: Word) -> Result<(), Halt> {
+        let globals = &self.program.globals;
+        let errno = globals.entries().find(|(_, global)| global.is_errno());
+        match errno.and_then(|(id, global)| Some((id, Access::whole(self.program, global.ty)?))) {
+            Some((id, access)) => {
+                self.memory.store(pointer(Memory::global_handle(id), 0), &access, code)
+            }
+            None => Ok(()),
         }
     }
 
@@ -219,5 +236,17 @@ fn approximate(name: &str, x: f64, y: f64, z: f64) -> f64 {
         "tan" => x.tan(),
         "tanh" => x.tanh(),
         _ => unreachable!("{name} is not in MATH_FUNCTIONS"),
+    }
+}
+
+/// What glibc puts in `errno` for this result. Absent arguments are zero.
+fn math_error(name: &str, arguments: [f64; 3], result: f64) -> Option<Word> {
+    let underflows =
+        result == 0.0 && (matches!(name, "exp" | "exp2") || name == "pow" && arguments[0] != 0.0);
+    match name {
+        "fma" => None,
+        _ if result.is_nan() && !arguments.iter().any(|x| x.is_nan()) => Some(libc::EDOM.into()),
+        _ if !arguments.iter().all(|x| x.is_finite()) => None,
+        _ => (result.is_infinite() || underflows).then_some(libc::ERANGE.into()),
     }
 }

@@ -5,13 +5,14 @@
 
 mod addresses;
 mod bulk;
+mod byte_terms;
 mod calls;
+mod endless;
 mod history;
 mod inputs;
 mod interpret;
 mod intrinsics;
 mod journal;
-mod labels;
 mod layout;
 mod lazy;
 mod machine;
@@ -21,6 +22,7 @@ mod observe;
 mod record;
 mod scalars;
 mod statics;
+mod stubs;
 mod symbolic;
 
 pub use history::{Activation, History, Step};

@@ -2,9 +2,10 @@
 
 use ir::*;
 
-use crate::calls::{Frame, Landing, StubRecord};
+use crate::calls::{Frame, Landing};
 use crate::memory::{Handle, Kind, Memory, REACH, pointer, split};
-use crate::observe::Shadow;
+use crate::observe::{Aside, Shadow};
+use crate::stubs::StubRecord;
 use crate::{Inputs, Observer, Point, Read, Statics};
 
 /// Why a run did not return.
@@ -244,10 +245,6 @@ impl<'p> Machine<'p> {
         self.program.constants.len()
     }
 
-    pub(crate) fn returns_record(&self, function: FunctionId) -> bool {
-        self.program.types[self.program.signature(function).result].is_record()
-    }
-
     fn call_entry(
         &mut self,
         observer: &mut impl Observer,
@@ -255,7 +252,7 @@ impl<'p> Machine<'p> {
     ) -> Result<Option<Word>, Halt> {
         let program = self.program;
         let (function, signature) = (&program.functions[self.entry], program.signature(self.entry));
-        let hidden = usize::from(self.returns_record(self.entry));
+        let hidden = usize::from(self.program.has_hidden_result(self.entry));
         let first = self.first_argument();
         let size = |ty: TypeId| 0..program.types[ty].size as i64;
         if hidden == 1 {
@@ -286,7 +283,9 @@ impl<'p> Machine<'p> {
                 return Err(Halt::Rejected);
             }
             let length = match parameter.stated_length {
-                Some(length) => self.call_outermost(length, declared.clone(), observer, shadow)?,
+                Some(length) => {
+                    self.call_outermost(length, declared.clone(), &mut Aside(observer), shadow)?
+                }
                 None => parameter.declared_length.filter(|&length| length > 1).map(Word::from),
             };
             if let Some(length) = length {
@@ -324,7 +323,7 @@ impl<'p> Machine<'p> {
         observer: &mut impl Observer,
         shadow: &mut impl Shadow,
     ) -> Result<bool, Halt> {
-        let result = self.call_outermost(contract.check, arguments, observer, shadow);
+        let result = self.call_outermost(contract.check, arguments, &mut Aside(observer), shadow);
         // A contract that cannot be evaluated says nothing about the code.
         let result =
             result.map_err(|halt| if let Halt::Fault(_) = halt { Halt::Rejected } else { halt })?;

@@ -60,6 +60,15 @@ pub trait Observer {
 
 impl Observer for () {}
 
+/// Watches a contract. Its comparisons guide a search, but no test makes its calls, so they cover nothing.
+pub(crate) struct Aside<'o>(pub &'o mut dyn Observer);
+
+impl Observer for Aside<'_> {
+    fn compared(&mut self, at: Point, _: Option<ConditionId>, comparison: Comparison) {
+        self.0.compared(at, None, comparison);
+    }
+}
+
 /// The running function, as a shadow sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'p> {

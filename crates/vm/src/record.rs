@@ -113,7 +113,7 @@ impl Recorder<'_, '_> {
                 }
                 Origin::Parameter(index)
                     if !program.types[signature.parameters[index as usize]].is_record() => {}
-                Origin::StubResult(id) if !self.machine.returns_record(id.function) => {
+                Origin::StubResult(id) if !self.machine.program.has_hidden_result(id.function) => {
                     stub_calls[self.stub_index(id)?].result = Some(cell.value);
                 }
                 Origin::StubOutput(id, argument) => {
@@ -216,7 +216,7 @@ impl Recorder<'_, '_> {
                 let (id, code, call) = (record.id, record.code, record.call);
                 let (signature, hidden) = (
                     program.signature(id.function),
-                    usize::from(self.machine.returns_record(id.function)),
+                    usize::from(self.machine.program.has_hidden_result(id.function)),
                 );
                 let first = record.first_argument + hidden;
                 let argument = |(at, &ty): (usize, &TypeId)| match program.types[ty].scalar() {
@@ -246,7 +246,7 @@ impl Recorder<'_, '_> {
     fn stub_output(&mut self, index: usize, argument: u32, cell: Cell) -> Option<StubWrite> {
         let record = &self.machine.stub_calls[index];
         let at = record.first_argument
-            + usize::from(self.machine.returns_record(record.id.function))
+            + usize::from(self.machine.program.has_hidden_result(record.id.function))
             + argument as usize;
         let (handle, offset) = split(self.machine.stub_arguments[at]);
         if !self.is_nameable(handle) {

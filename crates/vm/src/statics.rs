@@ -27,7 +27,7 @@ impl Memory<'_> {
     /// Whether a test can refer to the global.
     pub fn is_nameable(&self, id: GlobalId) -> bool {
         let global = &self.program.globals[id];
-        global.storage != Storage::Hidden || global.name == "errno"
+        global.storage != Storage::Hidden || global.is_errno()
     }
 
     pub fn is_input(&self, id: GlobalId) -> bool {

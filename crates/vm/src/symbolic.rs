@@ -7,8 +7,8 @@ use ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smt::{Binary, Model, Sort, Term, Terms};
 
+use crate::byte_terms::ByteTerms;
 use crate::interpret::displace;
-use crate::labels::Labels;
 use crate::memory::{REACH, split};
 use crate::observe::{Scope, Shadow};
 use crate::{Machine, Observer, Point, Read, Run, Setting};
@@ -114,7 +114,7 @@ impl Trace {
 struct Symbolic {
     trace: Trace,
     registers: Vec<Option<Term>>,
-    labels: Labels,
+    byte_terms: ByteTerms,
     guards: FxHashSet<Term>,
     /// The address of the load or store that is under way, and its term.
     address: (Word, Option<Term>),
@@ -327,10 +327,10 @@ impl Symbolic {
             else {
                 break;
             };
-            self.labels.absorb(machine, &mut self.trace);
+            self.byte_terms.absorb(machine, &mut self.trace);
             let access = machine.memory.byte_access;
             let terms = sides.map(|side| {
-                self.labels.load(
+                self.byte_terms.load(
                     machine,
                     &mut self.trace.terms,
                     displace(side, index as i32),
@@ -361,7 +361,7 @@ impl Symbolic {
 
 impl Shadow for Symbolic {
     fn before(&mut self, machine: &mut Machine, scope: Scope, inst: &Inst) {
-        self.labels.absorb(machine, &mut self.trace);
+        self.byte_terms.absorb(machine, &mut self.trace);
         let value = |operand: Operand| machine.registers[operand.position(scope.base)];
         match *inst {
             Inst::CheckIndex { index, length } => {
@@ -412,14 +412,15 @@ impl Shadow for Symbolic {
     }
 
     fn after(&mut self, machine: &mut Machine, scope: Scope, inst: &Inst) {
-        self.labels.absorb(machine, &mut self.trace);
+        self.byte_terms.absorb(machine, &mut self.trace);
         let (address, index) = self.address;
         match *inst {
             Inst::Load { to, access, .. } => {
                 let (access, terms) = (&machine.program.accesses[access], &mut self.trace.terms);
-                let chosen = index
-                    .and_then(|index| self.labels.select(machine, terms, address, index, access));
-                let term = chosen.or_else(|| self.labels.load(machine, terms, address, access));
+                let chosen = index.and_then(|index| {
+                    self.byte_terms.select(machine, terms, address, index, access)
+                });
+                let term = chosen.or_else(|| self.byte_terms.load(machine, terms, address, access));
                 self.set(scope.base + to.index(), term);
             }
             Inst::Store { value, access, .. } => self.spilled(
@@ -443,10 +444,10 @@ impl Shadow for Symbolic {
     }
 
     fn spilled(&mut self, machine: &mut Machine, from: usize, address: Word, access: &Access) {
-        self.labels.absorb(machine, &mut self.trace);
+        self.byte_terms.absorb(machine, &mut self.trace);
         if let Ok(place) = machine.memory.resolve(address, true) {
             let (term, position) = (self.known(from), machine.memory.position(place));
-            self.labels.store(machine, &mut self.trace.terms, position, access, term);
+            self.byte_terms.store(machine, &mut self.trace.terms, position, access, term);
         }
     }
 

@@ -68,3 +68,42 @@ fn faults_from_guesses_are_not() {
     );
     assert_eq!(found, []);
 }
+
+#[test]
+fn two_faults_on_one_line_are_two_findings() {
+    let found = findings("int f(unsigned char a, unsigned char b) { return 9 / a + 9 / b; }");
+    assert_eq!(found, [("division-by-zero".to_owned(), 1), ("division-by-zero".to_owned(), 1)]);
+}
+
+#[test]
+fn a_harmless_edit_keeps_the_findings() {
+    let source = "int f(int a, int b) { if (a > 5) return 100 / (b - 77); return 1; }";
+    let project = Project::new(&[("f.c", source)]);
+    project.casewright("gen f.c").exits(0);
+    let before = project.report()["findings"].as_array().unwrap().len();
+    project.edit("f.c", "return 1;", "int one = 1; return one;");
+    project.casewright("gen f.c").exits(0);
+    assert!(before > 0 && project.report()["findings"].as_array().unwrap().len() == before);
+}
+
+#[test]
+fn a_requirement_that_only_a_run_of_calls_breaks_is_violated() {
+    let source = "int tick(int step) { static int count; if (step == 1) count++; return count; }";
+    let stated = "[[function.tick.ensures]]\nid = 'R1'\nholds = 'result <= 3'";
+    let project = Project::new(&[("f.c", source), ("casewright.toml", stated)]);
+    project.casewright("gen f.c").exits(1);
+    let reproducer = project.report()["findings"][0]["reproducer"].take();
+    project
+        .build_and_run(&format!("casewright-out/{}", reproducer.as_str().unwrap()))
+        .exits(1)
+        .says("result <= 3");
+}
+
+#[test]
+fn what_a_precondition_calls_is_not_covered_by_that() {
+    let source = "int valid(int x) { if (x > 3) return 1; return 0; }
+        int use(int x, int y) { if (y == 12345) return valid(x); return 0; }";
+    let stated = "[function.use]\nrequires = ['valid(x) || valid(x + 10)']";
+    let project = Project::new(&[("f.c", source), ("casewright.toml", stated)]);
+    project.casewright("gen f.c --function use --fail-under 100").exits(0);
+}

@@ -21,6 +21,7 @@ mod durability;
 mod explain;
 mod exports;
 mod findings;
+mod firmware;
 mod generate;
 mod html;
 mod inputs;

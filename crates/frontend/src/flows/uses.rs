@@ -82,8 +82,8 @@ impl Flow {
 pub fn add(weave: &mut Weave) {
     let flow = Flow::new(weave);
     let signature = weave.program.signature(weave.function);
-    let result = &weave.program.types[signature.result];
-    let arguments = signature.parameters.len() + usize::from(result.is_record());
+    let hidden = weave.program.has_hidden_result(weave.function);
+    let arguments = signature.parameters.len() + usize::from(hidden);
     let named =
         weave.code.registers.entries().filter_map(|(reg, it)| Some((reg, it.name.clone()?)));
     for (variable, name) in named.collect::<Vec<_>>() {

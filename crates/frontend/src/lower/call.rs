@@ -84,15 +84,24 @@ impl Lowering<'_> {
 
     /// Rejects the input unless the relation holds.
     fn assume(&mut self, relation: Relation, left: Operand, right: Operand) {
-        let (void, int) = (self.linker.types.void(), self.linker.types.int());
-        let signature = self.linker.types.function(void, vec![int], Arity::Fixed);
-        let function = self.linker.library_function("casewright_assume", signature);
-        self.linker.program.functions[function].body = Body::Intrinsic(Intrinsic::Assume);
-        let ty = self.scalar_of(left);
+        let (ty, int) = (self.scalar_of(left), self.linker.types.int());
         let right = self.convert(right, ty);
         let compare = |to| Inst::Compare { relation, ty, to, left, right };
         let holds = self.compute(Scalar::Int(Int::BOOL), compare);
         let arguments = vec![self.convert(holds, self.linker.types.register(int))];
+        self.call_intrinsic("casewright_assume", Intrinsic::Assume, arguments);
+    }
+
+    pub(super) fn barrier(&mut self) {
+        self.call_intrinsic("casewright_barrier", Intrinsic::Barrier, Vec::new());
+    }
+
+    /// A call that is not in the source, with `int` arguments and no result.
+    fn call_intrinsic(&mut self, name: &str, intrinsic: Intrinsic, arguments: Vec<Operand>) {
+        let (void, int) = (self.linker.types.void(), self.linker.types.int());
+        let signature = self.linker.types.function(void, vec![int; arguments.len()], Arity::Fixed);
+        let function = self.linker.library_function(name, signature);
+        self.linker.program.functions[function].body = Body::Intrinsic(intrinsic);
         let callee = self.constant(Constant::Function(function));
         let call = self.code.calls.add(Call { callee, arguments, result: None });
         self.emit(Inst::Call { call });

@@ -180,6 +180,7 @@ impl Lowering<'_> {
                 let holds = self.number(holds);
                 self.emit(Inst::Require { holds, fault: *fault });
             }
+            Kind::Barrier => self.barrier(),
             Kind::Unsupported(what, operands) => {
                 operands.iter().for_each(|operand| self.discard(operand));
                 self.unsupported(what.clone());

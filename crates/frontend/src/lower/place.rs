@@ -233,20 +233,27 @@ impl Lowering<'_> {
 
     /// An aggregate's value is its address.
     pub(super) fn load(&mut self, place: &Place) -> Operand {
-        match *place {
-            Place::Register(reg) => reg.into(),
-            Place::Memory(memory) => match self.access(memory) {
-                Some((address, offset, access)) => {
-                    self.compute(self.linker.types.register(memory.ty), |to| Inst::Load {
-                        to,
-                        address,
-                        offset,
-                        access,
-                    })
-                }
-                None => self.address(memory),
-            },
+        let memory = match *place {
+            Place::Register(reg) => return reg.into(),
+            Place::Memory(memory) => memory,
+        };
+        let is_atomic = self.linker.types.atomic.contains(&memory.ty);
+        if is_atomic {
+            self.barrier();
         }
+        if let Some((address, offset, access)) = self.access(memory) {
+            let ty = self.linker.types.register(memory.ty);
+            return self.compute(ty, |to| Inst::Load { to, address, offset, access });
+        }
+        let from = self.address(memory);
+        if !is_atomic && !self.linker.types[memory.ty].is_volatile {
+            return from;
+        }
+        // Whoever takes the value copies it by another type, which would hide that it is volatile.
+        let (to, ty) =
+            (self.scratch(memory.ty), self.linker.types.qualified(memory.ty, false, true));
+        self.emit(Inst::CopyObject { to, from, ty });
+        to
     }
 
     /// Returns an operand that has the value, which `value` itself may no longer have.

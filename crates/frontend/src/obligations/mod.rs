@@ -74,8 +74,6 @@ struct Walker<'a, 'b, 'tu> {
     continued: Exit,
     /// How each `case` label that has been met is reached from its switch.
     cases: FxHashMap<LabelId, Flow>,
-    /// How many labels that can be jumped to have been met.
-    entrances: usize,
 }
 
 pub fn mark(
@@ -100,7 +98,6 @@ pub fn mark(
         broken: None,
         continued: None,
         cases: FxHashMap::default(),
-        entrances: 0,
     };
     walker.stmt(&definition.root, false);
     definition.folded.iter().for_each(|decision| walker.switch_off(decision, false));
@@ -156,7 +153,12 @@ impl Walker<'_, '_, '_> {
     fn stmt(&mut self, stmt: &Stmt, in_block: bool) {
         self.reach(stmt, in_block);
         let outer = std::mem::replace(&mut self.in_system, !stmt.counted);
-        let (entry, entrances, off) = (self.flow, self.entrances, self.program.switched_off.len());
+        // A jump into a loop that is switched off leads round to its start.
+        let is_loop = matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::DoWhile { .. });
+        let is_live = |label: &LabelId| self.cases.get(label) != Some(&Flow::Off);
+        if is_loop && self.flow == Flow::Off && stmt.entrances().iter().any(is_live) {
+            self.go(Flow::Live);
+        }
         match &stmt.kind {
             StmtKind::Empty => {}
             StmtKind::Expr(expr) | StmtKind::Yield(expr) => {
@@ -190,7 +192,6 @@ impl Walker<'_, '_, '_> {
             StmtKind::Switch { value, cases, body } => self.switch(stmt, value, cases, body),
             StmtKind::Labelled(label, inner) => {
                 self.go(self.flow.max(self.cases.get(label).copied().unwrap_or(Flow::Live)));
-                self.entrances += usize::from(self.flow != Flow::Off);
                 self.stmt(inner, in_block);
             }
             StmtKind::Break => self.broken = self.broken.max(self.leave()),
@@ -199,11 +200,6 @@ impl Walker<'_, '_, '_> {
                 stmt.each_expr(&mut |expr| self.expr(expr));
                 self.leave();
             }
-        }
-        // A jump into a loop that is switched off leads round to its start.
-        let is_loop = matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::DoWhile { .. });
-        if is_loop && entry == Flow::Off && self.entrances > entrances {
-            self.program.switched_off.truncate(off);
         }
         self.in_system = outer;
     }

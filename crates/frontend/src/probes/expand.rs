@@ -8,7 +8,7 @@ use std::process::Command;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::{Input, clang_failure};
-use crate::{Error, lex};
+use crate::{Error, build_facts, lex};
 
 /// Pragmas that must stand right before a loop, where a probe may go.
 const LOOP_PRAGMAS: &[&str] =
@@ -29,6 +29,7 @@ pub type Defined = FxHashSet<String>;
 pub fn expand(input: &Input, headers: Headers) -> Result<(Vec<u8>, Defined), Error> {
     let compiler = clang::compiler().map_err(|error| clang_failure(error, &input.path))?;
     let output = Command::new(&compiler)
+        .args(build_facts::flags())
         .args(&input.flags)
         .args(["-E", "-dD", "-dI", "-w"])
         .arg(&input.path)

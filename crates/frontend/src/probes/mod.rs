@@ -12,7 +12,7 @@ use ir::*;
 
 use crate::compile::{Input, subject_options, with_deep_stack};
 use crate::read::Reader;
-use crate::{Error, Unit};
+use crate::{Error, Unit, build_facts};
 use expand::{Defined, Headers};
 
 /// C text, to be compiled as a file of its own. It defines `void casewright_probe_flush(int tag)`,
@@ -39,6 +39,9 @@ fn with_probes(
         let (input, parsed) = Input::open(unit, unit.triple())?;
         let changed = |cause: String| Error::Invalid { path: input.path.clone(), cause };
         let mut original = input.linker(&parsed)?;
+        let linked = program.functions.iter().filter(|it| it.provenance == Provenance::Project);
+        let linked = linked.filter(|it| it.code().is_some() && !unit.links.is_empty());
+        original.overridden = linked.map(|it| it.name.clone()).collect();
         Reader::new(&mut original, &parsed, subject_options(unit)).read_all();
         drop(parsed);
         let found = &original.program;
@@ -72,6 +75,6 @@ fn with_probes(
             wrap::Prober { program: found, key, text: &text, spans, wraps: &mut wraps }
                 .function(&definition.marks);
         }
-        Ok((wrap::apply(&text, wraps), defined))
+        Ok((build_facts::restore(wrap::apply(&text, wraps)), defined))
     })
 }

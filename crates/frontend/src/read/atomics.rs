@@ -23,7 +23,7 @@ impl<'tu> Reader<'_, 'tu> {
         let c11 = name.strip_prefix("__c11_atomic_");
         let operation = c11.or(name.strip_prefix("__atomic_"))?;
         let by_value = c11.is_some() || operation.ends_with("_n");
-        let (mut steps, ty) = (Vec::new(), self.value_type(cursor));
+        let (mut steps, ty) = (vec![self.effect(Kind::Barrier)], self.value_type(cursor));
         let pointer = self.value(*operands.first()?);
         let place = self.deref(pointer);
         let place = self.contended(place);
@@ -84,14 +84,15 @@ impl<'tu> Reader<'_, 'tu> {
         let operation = operation.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
         match operation {
             "synchronize" | "thread_fence" | "signal_fence" => {
-                return Some(self.sequence(Vec::new()));
+                return Some(self.effect(Kind::Barrier));
             }
             "is_lock_free" | "always_lock_free" => {
                 return self.frame.at.and_then(|(call, _)| self.evaluated(call));
             }
             _ => {}
         }
-        let (mut steps, pointer) = (Vec::new(), self.value(*arguments.first()?));
+        let (mut steps, pointer) =
+            (vec![self.effect(Kind::Barrier)], self.value(*arguments.first()?));
         let place = match operation {
             "test_and_set" | "clear" => {
                 let byte = self.linker.types.integer(Int::U8);

@@ -167,12 +167,33 @@ impl Reader<'_, '_> {
     pub(super) fn binary(&mut self, op: Op, left: Expr, right: Expr) -> Expr {
         let ty = left.ty;
         let right = if matches!(op, Op::Shl | Op::Shr) { right } else { self.convert(right, ty) };
+        if let Some(value) = self.linker.types.shifted_into_sign(op, &left, &right) {
+            self.linker.program.shifts_into_sign = true;
+            return self.number(value, ty);
+        }
         match (self.linker.types[ty].scalar(), self.linker.types[right.ty].scalar()) {
             (Some(Scalar::Int(_) | Scalar::Float(_)), Some(_)) => {
-                self.make(Kind::Binary(op, left.into(), right.into()), ty)
+                let is_disputed = self.is_wide_field(&left) || self.is_wide_field(&right);
+                let result = self.make(Kind::Binary(op, left.into(), right.into()), ty);
+                if is_disputed { self.unprovable(result) } else { result }
             }
             _ => self.unsupported_type(vec![left, right], ty, ty),
         }
+    }
+
+    /// Whether it reads a bit-field wider than `int`. GCC computes in the field's width, and clang in its type's.
+    fn is_wide_field(&self, value: &Expr) -> bool {
+        let (types, Kind::Load(place)) = (&self.linker.types, &value.kind) else { return false };
+        matches!(place.kind, Kind::Member { bits: Some(Bits { width, .. }), .. }
+            if width > types.target.int_bits && u64::from(width) < 8 * types[place.ty].size)
+    }
+
+    /// The same value, by way of a volatile variable so that no proof rests on it.
+    fn unprovable(&mut self, value: Expr) -> Expr {
+        let (ty, volatile) = (value.ty, self.linker.types.qualified(value.ty, false, true));
+        let variable = self.new_variable(String::new(), volatile);
+        let steps = vec![self.set(variable, value), self.get(variable)];
+        self.make(Kind::Sequence(steps), ty)
     }
 
     pub(super) fn binary_with(&mut self, op: Op, left: Expr, right: Word) -> Expr {

@@ -81,6 +81,9 @@ impl<'tu> Reader<'_, 'tu> {
         };
         let is_fixed = declared.is_const && !declared.is_volatile;
         self.frame.variables[variable].initialised = true;
+        if initialiser.values.iter().any(|value| self.depends_on_build(value)) {
+            self.frame.varying.insert(variable);
+        }
         match initialiser.values.pop_if(|_| is_whole) {
             Some(value) => {
                 self.frame.variables[variable].constant = value.constant().filter(|_| is_fixed);

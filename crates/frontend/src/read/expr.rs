@@ -7,7 +7,7 @@ use ir::*;
 use super::types::{enumerator, member_name};
 use super::{Binding, Reader};
 use crate::ast::*;
-use crate::lex;
+use crate::{build_facts, lex};
 
 /// In lines, for a macro.
 const LONGEST_CALL: Word = 100;
@@ -40,7 +40,7 @@ impl<'tu> Reader<'_, 'tu> {
             }
             Kind::Constant(_) => None,
             Kind::Address(place) if matches!(place.kind, Kind::Text(_)) => Some(Number::Int(1)),
-            _ if self.is_closed(&value) => cursor.evaluate(),
+            _ if self.is_closed(&value) && !self.depends_on_build(&value) => cursor.evaluate(),
             _ => None,
         };
         match folded {
@@ -49,6 +49,18 @@ impl<'tu> Reader<'_, 'tu> {
             }
             _ => value,
         }
+    }
+
+    /// Whether it reads what another build would have otherwise.
+    pub(super) fn depends_on_build(&self, expr: &Expr) -> bool {
+        let mut depends = match &expr.kind {
+            Kind::Text(bytes) => build_facts::is_in(bytes, &self.linker.program),
+            Kind::Global(global) => self.linker.varying.contains(global),
+            Kind::Variable(variable) => self.frame.varying.contains(variable),
+            _ => false,
+        };
+        expr.kind.each_operand(&mut |operand| depends = depends || self.depends_on_build(operand));
+        depends
     }
 
     /// Whether clang's folding of `expr`, if it succeeds, hides no effect and no fault.
@@ -359,6 +371,12 @@ impl<'tu> Reader<'_, 'tu> {
 
     /// `place op= operand`, computed in the type `ty` unless the place is a pointer.
     fn modify(&mut self, place: Expr, op: Op, operand: Expr, ty: TypeId, yields_old: bool) -> Expr {
+        // Atomic arithmetic wraps.
+        let wraps = self.linker.types.atomic.contains(&place.ty) && matches!(op, Op::Add | Op::Sub);
+        let ty = match self.linker.types.as_int(ty).filter(|_| wraps) {
+            Some(int) => self.linker.types.integer(Int { signed: false, ..int }),
+            None => ty,
+        };
         self.update(place, operand, yields_old, |reader, current, operand| {
             if reader.linker.types[current.ty].pointee().is_some() {
                 return reader.offset(current, operand, if op == Op::Add { 1 } else { -1 });

@@ -3,6 +3,7 @@
 // libclang's constants keep their C names.
 #![allow(non_upper_case_globals)]
 
+mod assembly;
 mod atomics;
 mod build;
 mod builtins;
@@ -11,6 +12,7 @@ mod declarations;
 mod expr;
 mod generic;
 mod initialisers;
+mod linkage;
 mod source;
 mod statics;
 mod stmt;
@@ -57,6 +59,11 @@ enum Binding {
 /// The state of reading one function or one static initialiser.
 #[derive(Default)]
 struct Frame<'tu> {
+    function: Option<Cursor<'tu>>,
+    /// Its `asm` statements with their text, once one has been met.
+    assembly: Option<Vec<(Cursor<'tu>, String)>>,
+    /// The `const` variables whose values depend on the build.
+    varying: FxHashSet<VariableId>,
     /// What new nodes are attributed to.
     at: Option<(Cursor<'tu>, Location)>,
     /// For each node.
@@ -89,6 +96,8 @@ pub struct Reader<'a, 'tu> {
     /// The best definition of each variable, tentative or not, by canonical declaration.
     variables: FxHashMap<Cursor<'tu>, Cursor<'tu>>,
     typedefs: Vec<Cursor<'tu>>,
+    /// The names that a pragma makes weak.
+    weak: FxHashSet<String>,
     known_types: FxHashMap<clang::Type<'tu>, TypeId>,
     variable_arrays: FxHashSet<TypeId>,
     tagged: Vec<(TagIdentity, TypeId)>,
@@ -113,6 +122,12 @@ impl<'a, 'tu> Reader<'a, 'tu> {
                 }
                 CXCursor_VarDecl if cursor.storage_class() == CX_SC_Register => {}
                 CXCursor_FunctionDecl if cursor.is_definition() => definitions.push(cursor),
+                CXCursor_FunctionDecl
+                    if !cursor.location().is_in_system_header()
+                        && linkage::has_attribute(cursor, &["alias"]) =>
+                {
+                    definitions.push(cursor)
+                }
                 CXCursor_VarDecl
                     if cursor.is_definition() || cursor.storage_class() != CX_SC_Extern =>
                 {
@@ -130,6 +145,7 @@ impl<'a, 'tu> Reader<'a, 'tu> {
             definitions,
             variables,
             typedefs,
+            weak: linkage::weak_by_pragma(unit),
             known_types: FxHashMap::default(),
             variable_arrays: FxHashSet::default(),
             tagged: Vec::new(),
@@ -209,7 +225,11 @@ impl<'a, 'tu> Reader<'a, 'tu> {
     }
 
     fn definition(&mut self, function: Cursor<'tu>) -> Definition {
-        self.frame = Frame { result: self.ty(function.ty().result()), ..Frame::default() };
+        self.frame = Frame {
+            function: Some(function),
+            result: self.ty(function.ty().result()),
+            ..Frame::default()
+        };
         self.enter(function);
         let prologue = self.parameters(function);
         let body = function.children().into_iter().rfind(|child| child.is_statement());

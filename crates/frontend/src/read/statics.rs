@@ -46,12 +46,25 @@ impl<'tu> Reader<'_, 'tu> {
         cursor: Cursor<'tu>,
     ) -> Option<Word> {
         let (initialiser, mut image) = (self.initialiser(ty, cursor), Image::default());
+        let mut numbers_of_the_build: Vec<&Write> = Vec::new();
         for write in &initialiser.writes {
-            if self.draw(&mut image, write, &initialiser.values[write.value]).is_none() {
+            let value = &initialiser.values[write.value];
+            if self.draw(&mut image, write, value).is_none() {
                 self.linker.unreadable.insert(global);
+            } else if self.depends_on_build(value) {
+                self.linker.varying.insert(global);
+                let is_number = matches!(
+                    self.linker.types[value.ty].scalar(),
+                    Some(Scalar::Int(_) | Scalar::Float(_))
+                );
+                numbers_of_the_build.extend(is_number.then_some(write));
             }
         }
         let global = &mut self.linker.program.globals[global];
+        for write in numbers_of_the_build {
+            let bit = write.offset as usize * 8 + write.bits.map_or(0, |bits| bits.shift.into());
+            global.elsewhere.get_or_insert_with(|| image.bytes.clone())[bit / 8] ^= 1 << (bit % 8);
+        }
         (global.bytes, global.pointers) = (image.bytes, image.pointers.into_iter().collect());
         self.linker.types[ty].scalar().and(initialiser.values.first()?.constant())
     }
@@ -66,6 +79,7 @@ impl<'tu> Reader<'_, 'tu> {
             let Constant::Global { global, offset } = self.static_address(place)? else {
                 return None;
             };
+            (!self.linker.unreadable.contains(&global)).then_some(())?;
             let (from, start) = (&self.linker.program.globals[global], u64::try_from(offset).ok()?);
             let bytes = from.bytes.iter().skip(start as usize).chain(std::iter::repeat(&0));
             image.span(write.offset, size).iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);

@@ -8,10 +8,6 @@ use super::Reader;
 use crate::ast::*;
 use crate::lex;
 
-/// Instructions that change nothing which a test can see.
-const HARMLESS: &str = "nop rep pause yield mfence lfence sfence dmb dsb isb fence \
-    sy st ish ishst ishld osh nsh 0xf 0xF 15 rw iorw";
-
 impl<'tu> Reader<'_, 'tu> {
     pub(super) fn stmt(&mut self, cursor: Cursor<'tu>) -> Stmt {
         let children = if cursor.is_expression() { Vec::new() } else { cursor.children() };
@@ -229,23 +225,5 @@ impl<'tu> Reader<'_, 'tu> {
             all.iter_mut().rfind(|stmt| !matches!(stmt.kind, StmtKind::Empty)).map(yield_last);
         }
         self.make(Kind::Block(block), ty)
-    }
-
-    fn assembly(&mut self, cursor: Cursor<'tu>, operands: &[Cursor<'tu>]) -> Expr {
-        self.linker.program.has_assembly = true;
-        let parts = lex::bracketed(self.source.spelled_from(cursor), b":");
-        let is_harmless = |token: &&[u8]| {
-            let text = lex::string_bytes(&String::from_utf8_lossy(token), 1);
-            let mut words = text.split(|&byte| !lex::is_word(byte)).filter(|word| !word.is_empty());
-            token.starts_with(b"\"")
-                && words.all(|word| HARMLESS.split(' ').any(|known| known.as_bytes() == word))
-        };
-        let is_empty = !parts[0].is_empty() && parts[0].iter().all(is_harmless);
-        let (operands, void) = (self.values(operands), self.linker.types.void());
-        if is_empty && parts.get(1).is_none_or(Vec::is_empty) && parts.len() < 5 {
-            self.sequence(operands)
-        } else {
-            self.unsupported("inline assembly", operands, void)
-        }
     }
 }

@@ -4,18 +4,15 @@ use clang::Cursor;
 use clang::sys::*;
 use ir::*;
 
+use super::linkage::aliased;
 use super::{Reader, Role};
 use crate::{contracts, lex};
+
+const NO_RETURN: &str = "((noreturn))";
 
 /// An attribute's name, without the underscores that it may be written with.
 pub(super) fn attribute_name(attribute: Cursor) -> String {
     attribute.extent().0.token().trim_matches('_').to_lowercase()
-}
-
-/// Whether the linker has a say in what the declared name stands for.
-fn is_unbound(declaration: Cursor) -> bool {
-    let mut names = declaration.attributes().into_iter().map(attribute_name);
-    names.any(|name| matches!(&*name, "weak" | "weakref" | "alias"))
 }
 
 impl<'tu> Reader<'_, 'tu> {
@@ -23,12 +20,20 @@ impl<'tu> Reader<'_, 'tu> {
         if let Some(&id) = self.functions.get(&declaration.canonical()) {
             return id;
         }
+        if let Some(target) = aliased(declaration).filter(|_| !self.is_overridden(declaration)) {
+            let id = self.function(target);
+            self.functions.insert(declaration.canonical(), id);
+            self.linker.program.functions[id].address_taken = true;
+            self.linker.program.unbound_functions.push(id);
+            return id;
+        }
         let name = declaration.spelling();
         let is_public = declaration.has_external_linkage();
         // A system header's inline copy of a library function is only an optimisation.
         let definition = declaration
             .definition()
-            .filter(|definition| !(is_public && definition.location().is_in_system_header()));
+            .filter(|definition| !(is_public && definition.location().is_in_system_header()))
+            .filter(|&definition| !self.is_overridden(definition));
         let known = self.linker.functions.get(&name).copied().filter(|_| is_public);
         let id = known.unwrap_or_else(|| {
             let function = self.describe(declaration, definition, name.clone());
@@ -38,11 +43,14 @@ impl<'tu> Reader<'_, 'tu> {
             self.linker.functions.insert(name.clone(), id);
         }
         self.functions.insert(declaration.canonical(), id);
-        self.linker
-            .program
-            .unbound_functions
-            .extend(definition.is_some_and(is_unbound).then_some(id));
         if let Some(definition) = definition {
+            if self.is_unbound(definition) {
+                self.linker.program.unbound_functions.push(id);
+            } else if self.options.role == Role::Linked
+                && self.linker.program.unbound_functions.contains(&id)
+            {
+                self.linker.overridden.insert(name.clone());
+            }
             let defined = known.map(|_| self.describe(declaration, Some(definition), name));
             if self.linker.define(id, defined, self.options.role == Role::Model) {
                 self.pending.push_back((id, definition));
@@ -79,7 +87,9 @@ impl<'tu> Reader<'_, 'tu> {
         let mut function = Function {
             location: self.locate(cursor),
             is_static,
-            never_returns: cursor.ty().canonical().spelling().ends_with("((noreturn))"),
+            // The attribute at the end may be that of a function which the result points to.
+            never_returns: cursor.ty().canonical().spelling().ends_with(NO_RETURN)
+                && !cursor.ty().result().canonical().spelling().contains(NO_RETURN),
             ..Function::stub(name, ty, parameters, provenance)
         };
         for attribute in cursor.attributes() {
@@ -88,6 +98,9 @@ impl<'tu> Reader<'_, 'tu> {
                     function.symbol = attribute.spelling()
                 }
                 "noreturn" => function.never_returns = true,
+                "constructor" | "destructor" | "used" | "interrupt" | "signal" => {
+                    function.address_taken = true
+                }
                 "nonnull" => self.apply_nonnull(attribute, &mut function),
                 _ => {}
             }
@@ -140,7 +153,8 @@ impl<'tu> Reader<'_, 'tu> {
             return id;
         }
         let is_public = declaration.has_external_linkage();
-        let at_file_scope = self.variables.get(&canonical).copied();
+        let own = self.variables.get(&canonical).copied();
+        let at_file_scope = own.filter(|&definition| !self.is_overridden(definition));
         let definition = at_file_scope.or((!is_public).then_some(declaration));
         let cursor = definition.unwrap_or(declaration);
         let is_system = canonical.location().is_in_system_header();
@@ -157,11 +171,17 @@ impl<'tu> Reader<'_, 'tu> {
         };
         let ty = self.variable_type(cursor);
         let global = self.linker.new_global(cursor.spelling(), ty, storage);
+        let initialiser = cursor.initialiser().filter(|_| definition.is_some());
         let (id, is_first_definition) =
-            self.linker.declare(global, is_public, cursor.initialiser().is_some());
+            self.linker.declare(global, is_public, initialiser.is_some());
         self.globals.insert(canonical, id);
-        self.linker.program.unbound_globals.extend(is_unbound(cursor).then_some(id));
-        if let Some(value) = cursor.initialiser().filter(|_| is_first_definition) {
+        let is_unbound = self.is_unbound(cursor);
+        if is_unbound {
+            self.linker.program.unbound_globals.push(id);
+        } else if at_file_scope.is_some() && self.linker.program.unbound_globals.contains(&id) {
+            self.linker.overridden.insert(cursor.spelling());
+        }
+        if let Some(value) = initialiser.filter(|_| is_first_definition) {
             // A static local may refer to the labels and types of its function.
             let outer = at_file_scope.map(|_| std::mem::take(&mut self.frame));
             let was_static = std::mem::replace(&mut self.frame.is_static, true);
@@ -171,9 +191,8 @@ impl<'tu> Reader<'_, 'tu> {
                 self.frame = outer;
             }
             let is_fixed = self.linker.types[ty].is_const && !self.linker.types[ty].is_volatile;
-            self.constants.extend(
-                constant.filter(|_| is_fixed && !is_unbound(cursor)).map(|word| (id, word)),
-            );
+            self.constants
+                .extend(constant.filter(|_| is_fixed && !is_unbound).map(|word| (id, word)));
         }
         id
     }

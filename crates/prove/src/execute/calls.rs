@@ -59,7 +59,7 @@ impl<'p> Executor<'p> {
         }
         self.in_contract = false;
         self.trace.starts.push(Start { parameters: arguments.clone(), preconditions });
-        if program.types[signature.result].is_record() {
+        if program.has_hidden_result(id) {
             let place = match self.is_proof() {
                 true => self.arbitrary(Scalar::Pointer),
                 false => self.local(signature.result),
@@ -124,8 +124,8 @@ impl<'p> Executor<'p> {
         let mut state =
             State { guard, registers: vec![None; code.registers.len()], observed: vec![] };
         let signature = self.program.signature(function);
-        let count = signature.parameters.len()
-            + usize::from(self.program.types[signature.result].is_record());
+        let count =
+            signature.parameters.len() + usize::from(self.program.has_hidden_result(function));
         for (reg, &argument) in code.registers.ids().zip(arguments).take(count) {
             self.assign(&frame, &mut state, reg, argument);
         }

@@ -64,6 +64,7 @@ impl Executor<'_> {
                 graph.ite(is_low, negated, value)
             }
             _ if self.is_proof() => return self.opaque(site, !only_reads(intrinsic)),
+            (Barrier, _) => return Some((guard, None)),
             (Malloc, &[size]) => self.allocate(guard, size),
             (Calloc, &[count, each]) => {
                 let size = self.trace.graph.int(IntOp::WrappingMul, count, each);
@@ -132,7 +133,7 @@ impl Executor<'_> {
         let numbers = self.trace.graph.range(number);
         let call = |number: Word| StubCallId { function, call: number as u32 };
         let signature = program.signature(function);
-        let hidden = usize::from(program.types[signature.result].is_record());
+        let hidden = usize::from(program.has_hidden_result(function));
         if let Some(number) = numbers.value() {
             for &place in site.arguments.iter().take(hidden) {
                 self.fill_from(site, place, Origin::StubResult(call(number)));

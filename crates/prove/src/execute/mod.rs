@@ -158,7 +158,7 @@ impl<'p> Executor<'p> {
         }
     }
 
-    /// Runs `function` from any state, and for a proof in both orders of evaluation.
+    /// Runs `function` from any state, and for a proof in both directions: an operand may never return.
     pub fn run(&mut self, function: FunctionId, with_preconditions: bool) {
         for reversed in [false, true] {
             (self.reversed, self.order_matters) = (reversed, false);

@@ -96,6 +96,10 @@ impl Executor<'_> {
     }
 
     pub(super) fn function(&mut self, function: FunctionId) -> Node {
+        if self.is_proof() && self.program.unbound_functions.contains(&function) {
+            // Each mention may be by another name, as an alias has its target's number.
+            return self.arbitrary(Scalar::Pointer);
+        }
         self.unique(Kind::Function(function), 0)
     }
 

@@ -2,7 +2,7 @@
 
 use ir::{Constant, Float, Inst, IntOp, Label, Operand, Reg, Relation, Scalar, Source, TableId};
 
-use super::memory::Contents;
+use super::memory::{Change, Contents};
 use super::{Edge, Executor, Frame, Mark, Occurrence, Pass, RETURN, State};
 use crate::graph::{BOOL, Node};
 use crate::guard::{Cause, Guard};
@@ -30,6 +30,7 @@ impl Executor<'_> {
             let ways = match *inst.unwrap_or(&Inst::Return { value: None }) {
                 Inst::Jump { target } => return edges.push(edge(target, state)),
                 Inst::JumpIfReversed { target } if self.reversed => {
+                    self.allow_any_order(state.guard);
                     return edges.push(Edge { target, repeats: false, state });
                 }
                 Inst::Return { value } => {
@@ -209,7 +210,7 @@ impl Executor<'_> {
                     (self.address(frame, state, address, 0), self.bytes(size_of(ty)));
                 self.write(guard, address, size, Contents::Fill(Node::FALSE));
             }
-            Inst::JumpIfReversed { .. } => self.order_matters = true,
+            Inst::JumpIfReversed { .. } => self.allow_any_order(guard),
             Inst::Call { call } => return self.call(frame, state, label, &frame.code.calls[call]),
             Inst::Reach { statement } => {
                 state.observed.clear();
@@ -225,6 +226,18 @@ impl Executor<'_> {
             }
         }
         true
+    }
+
+    /// A compiler chooses the order of each expression's operands afresh, so around each operand a
+    /// proof forgets all that the others could have written.
+    fn allow_any_order(&mut self, guard: Guard) {
+        self.order_matters = true;
+        if self.is_proof() {
+            let objects: Vec<Node> = self.memory.objects.keys().copied().collect();
+            self.steps += objects.len() / 8;
+            objects.into_iter().for_each(|object| self.escape(object));
+            self.scramble(guard, Change::Shared);
+        }
     }
 
     /// A variable that has no value holds zero in its register, which no proof may rest on.

@@ -13,7 +13,7 @@ fn check(text: &str, program: &Program, scope: Scope) {
         let Some((_, expected)) = line.split_once("// ") else { continue };
         let event = statement(program, number);
         let mut prover = Prover::new(program, program.site(&event).function, scope);
-        let found = match prover.prove(&event, &mut solver, EFFORT) {
+        let found = match prover.prove_all(&[event], &mut solver, EFFORT).remove(0) {
             Verdict::Proved(proof) => proof.reason.replace("never reached", "dead"),
             _ => "live".into(),
         };
@@ -37,18 +37,26 @@ fn nothing_is_proved_that_some_run_could_reach() {
     check(text, &compile(text, vec![]), Scope::AnyCaller);
 }
 
+#[test]
+fn nothing_is_proved_that_hardware_the_linker_or_another_compiler_could_reach() {
+    check_from_public_functions(include_str!("embedded.c"), vec![]);
+}
+
+fn check_from_public_functions(text: &str, contracts: Vec<Stated>) {
+    let program = compile(text, contracts);
+    let is_public = |&id: &ir::FunctionId| !program.functions[id].is_static;
+    let entries: Vec<_> = program.subjects().filter(is_public).collect();
+    check(text, &program, Scope::Entries(&entries));
+}
+
 fn precondition(function: &str, expression: &str) -> Stated {
     Stated { function: function.into(), claim: Claim::Precondition, expression: expression.into() }
 }
 
 #[test]
 fn entries_limit_the_calls_that_count() {
-    let text = include_str!("entries.c");
-    let program =
-        compile(text, vec![precondition("gain", "x < 10"), precondition("strict", "x > 0")]);
-    let is_public = |&id: &ir::FunctionId| !program.functions[id].is_static;
-    let entries: Vec<_> = program.subjects().filter(is_public).collect();
-    check(text, &program, Scope::Entries(&entries));
+    let contracts = vec![precondition("gain", "x < 10"), precondition("strict", "x > 0")];
+    check_from_public_functions(include_str!("entries.c"), contracts);
 }
 
 #[test]

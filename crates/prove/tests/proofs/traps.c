@@ -180,7 +180,7 @@ int puns(float f, unsigned n, const char *text) {
 
 int assembly(void) {
     int x = 0;
-    __asm__("" : "+r"(x));
+    __asm__("inc %0" : "+r"(x));
     if (x == 1)
         return 1; // live
     return 0;

@@ -51,6 +51,9 @@ struct Runner<'a> {
 /// Tactics that wait this long are given up for a file in which they do not pay.
 const LAST_RESORT: Work = 20 * MILLISECOND;
 
+/// A dear tactic sits out the short slices, in which its one step would starve the other entries.
+const DEAREST_IN_SLICES: Work = 30;
+
 const DEFAULT: &[Strategy] = &[
     Strategy::Mutation,
     Strategy::Concolic,
@@ -122,8 +125,14 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
         .code()
         .map_or(0, |code| code.insts.len() as Work / 500);
     let options = search.context.options;
-    let dearest =
-        if options.strategies.is_empty() { work_in(options.time) / 12 } else { Work::MAX };
+    // The most that a goal may have cost a tactic in this file, for it to be given work in this slice.
+    let slice = search.budget.max(MILLISECOND);
+    let dearest = |runner: &Runner| match runner.patience {
+        _ if !options.strategies.is_empty() => Work::MAX,
+        0 => Work::MAX,
+        1..LAST_RESORT => DEAREST_IN_SLICES * slice,
+        _ => (work_in(options.time) / 12).min(DEAREST_IN_SLICES * slice),
+    };
     // `stalled` is the work of the quick tactics since a run last closed a goal.
     let (mut progress_at, mut stalled) = (search.spent, 0);
     while search.has_open_goals()
@@ -142,8 +151,7 @@ pub fn run<'a>(search: &mut Search<'a>, patience: Work) {
             .map(|r| r.clock)
             .reduce(f64::min);
         let awake = runners.iter_mut().enumerate().filter(|(index, runner)| {
-            runner.idle_at != Some(state)
-                && (runner.patience < LAST_RESORT || search.price(*index) < dearest)
+            runner.idle_at != Some(state) && search.price(*index) < dearest(runner)
         });
         let order = |runner: &Runner| (runner.patience * size > stalled, runner.clock);
         let Some((index, runner)) =

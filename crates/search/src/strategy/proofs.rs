@@ -95,7 +95,7 @@ impl<'a> Tactic<'a> for Proofs<'a> {
             let scope = if is_unconstrained && context.is_entry(function) {
                 Scope::AnyCaller
             } else {
-                Scope::Entries(&context.entries)
+                Scope::Entries(&context.called)
             };
             Prover::new(context.program, function, scope)
         });

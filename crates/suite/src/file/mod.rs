@@ -108,6 +108,16 @@ pub struct Layout {
     pub lines: Vec<Vec<usize>>,
 }
 
+const SIGN_SHIFTS: &str = r#"/* The source has constants like 1 << 31, which GCC defines and sanitizers would stop at. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("shift-base"))), apply_to = function)
+#endif
+@INCLUDE@
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+"#;
+
 impl Writer<'_> {
     /// The suite's files, the main one first. Stateful blocks run in the order given.
     pub fn render(&self, blocks: &[Block], style: &Style) -> Vec<File> {
@@ -122,7 +132,10 @@ impl Writer<'_> {
 
     /// A program of its own, for the plain framework, that runs into the fault.
     pub fn reproducer(&self, finding: &Finding, style: &Style) -> File {
-        let text = self.lay_out(&[&self.faulting_block(finding)], style, Harness::Plain).text;
+        let step = |(test, number)| self.block(&format!("prepare_{number}"), &[], test);
+        let mut blocks: Vec<Block> = finding.preparation.iter().zip(1..).map(step).collect();
+        blocks.push(Block { stateful: !blocks.is_empty(), ..self.faulting_block(finding) });
+        let text = self.lay_out(&Vec::from_iter(&blocks), style, Harness::Plain).text;
         File { name: format!("{}.c", style.name), text }
     }
 
@@ -275,11 +288,14 @@ impl Writer<'_> {
             text += &unity::hooks_moved_aside(&self.names);
         }
         let path = &style.include;
-        let include = if path.contains('"') {
+        let mut include = if path.contains('"') {
             format!("#include <{path}>\n")
         } else {
             format!("#include \"{path}\"\n")
         };
+        if self.program.shifts_into_sign {
+            include = SIGN_SHIFTS.replace("@INCLUDE@\n", &include);
+        }
         if functions.iter().any(|function| function.name == "main") {
             text + &format!("#define main {}\n{include}#undef main\n", self.source_main())
         } else {

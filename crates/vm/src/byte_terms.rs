@@ -12,9 +12,9 @@ const LARGEST_CHOICE: i64 = 24;
 
 /// For each arena position, a bit-vector term and which of its bytes lies there.
 #[derive(Default)]
-pub(crate) struct Labels(Vec<Option<(Term, u8)>>);
+pub(crate) struct ByteTerms(Vec<Option<(Term, u8)>>);
 
-impl Labels {
+impl ByteTerms {
     /// Catches up with what memory has done besides plain loads and stores.
     #[inline]
     pub fn absorb(&mut self, machine: &mut Machine, trace: &mut Trace) {
@@ -44,18 +44,18 @@ impl Labels {
 
     /// The bytes at `position` as one bit-vector.
     fn gather(&self, machine: &Machine, terms: &mut Terms, position: usize, size: usize) -> Term {
-        let labels = self.bytes(position, size);
-        let whole = labels.first().copied().flatten().map(|label| label.0);
+        let byte_terms = self.bytes(position, size);
+        let whole = byte_terms.first().copied().flatten().map(|label| label.0);
         let intact = |term: &Term| {
             usize::from(terms.width(*term)) == 8 * size
-                && (0..).zip(labels).all(|(i, label)| *label == Some((*term, i)))
+                && (0..).zip(byte_terms).all(|(i, label)| *label == Some((*term, i)))
         };
         if let Some(term) = whole.filter(intact) {
             return term;
         }
         let mut joined = None;
         for index in 0..size {
-            let byte = match labels.get(index).copied().flatten() {
+            let byte = match byte_terms.get(index).copied().flatten() {
                 Some((term, part)) => terms.extract(term, 8 * part, 8),
                 None => terms.bits(8, machine.memory.data[position + index].into()),
             };
@@ -145,7 +145,7 @@ impl Labels {
     ) -> Option<Term> {
         let int = match (access.scalar, access.bits) {
             (Scalar::Int(int), None) => int,
-            // A table of labels or of fixed addresses.
+            // A table of byte_terms or of fixed addresses.
             (Scalar::Pointer, _)
                 if machine.memory.state[machine.memory.position(split(address))] == byte::READY
                     && machine.memory.objects[split(address).0 as usize].region.is_none() =>
