@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ir::*;
-use logic::Vector;
+use logic::{Vector, extends};
 
 use crate::Options;
 use crate::findings::State;
@@ -59,10 +59,6 @@ pub struct Pairing {
     /// Prefixes, and single values of conditions, that are proved never to occur.
     impossible: Vec<Vector>,
     unpaired: Vec<bool>,
-}
-
-fn extends(vector: &Vector, prefix: &Vector) -> bool {
-    prefix.iter().zip(vector).all(|(wanted, value)| wanted.is_none() || wanted == value)
 }
 
 impl Pairing {

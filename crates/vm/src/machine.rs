@@ -8,6 +8,9 @@ use crate::observe::{Aside, Shadow};
 use crate::stubs::StubRecord;
 use crate::{Inputs, Observer, Point, Read, Statics};
 
+/// A test that sets up more is of no use to a reader.
+const MOST_OBJECTS: usize = 400;
+
 /// Why a run did not return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
@@ -17,7 +20,7 @@ pub enum Halt {
     /// The input breaks a precondition or an assumption.
     Rejected,
     OutOfFuel,
-    /// It needs more memory, call depth or stub calls than a test should.
+    /// It needs more memory, objects, call depth or stub calls than a test should.
     TooLarge,
     /// It uses a fixed address that no host can map.
     LowAddress,
@@ -230,7 +233,10 @@ impl<'p> Machine<'p> {
         (self.fragile, self.inexact, self.broken) = (false, false, None);
         self.at = Point { function: self.entry, ..Point::default() };
 
-        let end = self.call_entry(observer, shadow);
+        let mut end = self.call_entry(observer, shadow);
+        if matches!(end, Ok(_) | Err(Halt::Left)) && self.has_too_many_objects() {
+            end = Err(Halt::TooLarge);
+        }
         Run {
             end,
             at: self.at,
@@ -238,6 +244,12 @@ impl<'p> Machine<'p> {
             fragile: self.fragile || self.saw_addresses() || self.memory.touched_build_facts(),
             stateful: self.memory.touched_statics(),
         }
+    }
+
+    fn has_too_many_objects(&self) -> bool {
+        let inputs = self.memory.objects.iter().filter(|object| object.kind == Kind::Input);
+        // Each was reached through a slot, which spares most runs the count.
+        self.reads().len() > MOST_OBJECTS && inputs.count() > MOST_OBJECTS
     }
 
     /// The register of the entry's first argument.
