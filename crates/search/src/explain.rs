@@ -143,9 +143,9 @@ pub fn explain(
         .iter()
         .flat_map(|explained| explained.test.coverage.clone())
         .collect();
-    let rest = Options { entries: vec![function], ..options.clone() };
+    let rest = Options { covered, entries: vec![function], ..options.clone() };
     let (context, mut ledger) = (context(&rest), Ledger::new(program, &rest, &counted));
-    ledger.cover(&covered);
+    ledger.cover(&rest.covered);
     let found = entry.work(&context, &ledger, &Statics::default(), budget);
     let mut search =
         Search::new(&context, &ledger, function, entry.inputs, Statics::default(), options.seed);

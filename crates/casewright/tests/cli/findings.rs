@@ -96,7 +96,7 @@ fn a_requirement_that_only_a_run_of_calls_breaks_is_violated() {
     project
         .build_and_run(&format!("casewright-out/{}", reproducer.as_str().unwrap()))
         .exits(1)
-        .says("result <= 3");
+        .says("is false");
 }
 
 #[test]
