@@ -114,6 +114,10 @@ inline void tank_fill(Tank* tank) { if (tank->level «<¦<=» tank->capacity) ta
 inline int Twice(std::function<int(int)> step, int n) { return step(«step(n)¦n»); }
 enum class Size { Small, Large };
 inline int Cost(std::optional<Size> size) { return size == Size::Large ? «5¦6» : 1; }
+struct Key { long a, b, c, d, e; };
+inline bool Same(const Key& x, const Key& y) {
+  return x.a == y.a && x.b == y.b && x.c == y.c && x.d == y.d && «x.e == y.e¦true»;
+}
 struct Bell { virtual ~Bell() = default; virtual void Ring(int times) = 0; };
 inline void Strike(Bell& bell, int hour) { bell.Ring(«hour¦hour % 12»); }
 "#;
@@ -123,6 +127,7 @@ TEST(Takes, Stream) { std::istringstream in("one"); EXPECT_EQ(1, Words(in)); }
 TEST(Takes, Struct) { Tank tank; tank_init(&tank, 3); tank_fill(&tank); EXPECT_EQ(1, tank.level); }
 TEST(Takes, Callback) { EXPECT_EQ(4, Twice([](int) { return 4; }, 1)); }
 TEST(Takes, Optional) { EXPECT_EQ(1, Cost(Size::Small)); }
+TEST(Takes, Twins) { Key key{}; EXPECT_TRUE(Same(key, key)); }
 TEST(Takes, Interface) {
   struct : Bell { int heard = 0; void Ring(int times) override { heard = times; } } bell;
   Strike(bell, 3);
@@ -131,7 +136,7 @@ TEST(Takes, Interface) {
 "#;
     let project = edited(code, tests);
     let report = compare(&project, 1);
-    let stale = ["Map", "Stream", "Struct", "Callback", "Optional", "Interface"]
+    let stale = ["Map", "Stream", "Struct", "Callback", "Optional", "Twins", "Interface"]
         .map(|name| expect(&report, &format!("Takes.{name}"), "stale", "output-change"));
     expect_cases_to_pin(&project, &stale);
 }
@@ -153,23 +158,28 @@ inline int Absolute(int n) { return n < 0 ? -n : n; }
 inline int Through(int n) { int (*step)(int) = «Plain¦Absolute»; return step(n); }
 struct Scale { int Of(int n) const { return n / 2; } };
 inline int Weigh(int n) { Scale left, right; return «left¦right».Of(n); }
+struct Proxy { Scale scale; int Ask(int n) const { return scale.Of(n); } };
+struct Gateway { Scale scale; int Query(int n) const { const int answer = scale.Of(n); return answer; } };
+inline int Relay(int n) { return «Proxy().Ask¦Gateway().Query»(n); }
 "#;
     let tests = "TEST(Call, Destructor) { EXPECT_TRUE(Destroy()); }\n\
         TEST(Call, Policy) { EXPECT_EQ(2, Half().Apply(4)); }\n\
         TEST(Call, Template) { EXPECT_EQ(1, Store(1)); }\n\
         TEST(Call, Pointer) { EXPECT_EQ(1, Through(1)); }\n\
-        TEST(Call, Instance) { EXPECT_EQ(2, Weigh(4)); }\n";
+        TEST(Call, Instance) { EXPECT_EQ(2, Weigh(4)); }\n\
+        TEST(Call, Mediator) { EXPECT_EQ(2, Relay(4)); }\n";
     let report = compare(&edited(code, tests), 1);
     expect(&report, "Call.Destructor", "stale", "binding-change");
     expect(&report, "Call.Policy", "stale", "hierarchy-shift");
     expect(&report, "Call.Template", "stale", "binding-change");
     expect(&report, "Call.Pointer", "stale", "call-replacement");
     expect(&report, "Call.Instance", "valid", "instance-switch");
+    expect(&report, "Call.Mediator", "valid", "mediator-adjustment");
 }
 
 #[test]
 fn each_of_many_edited_functions_gets_its_own_verdict() {
-    let is_harmless = |n: usize| n % 3 == 0;
+    let is_harmless = |n: usize| n.is_multiple_of(3);
     let function = |n| {
         let edit = if is_harmless(n) { "«x + 1¦1 + x»" } else { "x + 1" };
         let comparison = if is_harmless(n) { ">" } else { "«>¦>=»" };

@@ -123,8 +123,20 @@ pub fn forwards(function: &Function) -> bool {
         let start = words.start + usize::from(body.words[words.start].text == "return");
         body.units.iter().any(|unit| unit.kind == Call && unit.words == (start..words.end))
     };
+    // As in `auto result = call(); return result;`.
+    let returns_named_result = || {
+        let [first, last] = statements[..] else { return false };
+        let [keyword, result] = &body.words[last.words.clone()] else { return false };
+        let declared = result.local.map(|local| &body.locals[local]);
+        let is_result = |call: &Unit| {
+            call.kind == Call
+                && declared.is_some_and(|words| words.end == call.words.end)
+                && first.words.contains(&call.words.start)
+        };
+        keyword.text == "return" && body.units.iter().any(is_result)
+    };
     matches!(function.declaration.kind, Kind::Method | Kind::Static)
-        && statements.last().is_some_and(is_only_a_call)
+        && (statements.last().is_some_and(is_only_a_call) || returns_named_result())
         && (1..=2).contains(&statements.len())
         && (1..=2).contains(&calls)
         && !branches

@@ -117,20 +117,25 @@ impl<'a> Bench<'a> {
 
     /// The simplest form of one of `candidates` that is a true difference.
     pub fn simplest(&self, candidates: &[Candidate]) -> Result<Option<Candidate>> {
-        let Some(found) = self.confirm(&sample(candidates))? else { return Ok(None) };
-        // Each run of a trial that does not finish takes its whole budget.
-        if found.seen.after.ending == Ending::Exhausted {
-            return Ok(self.simplify(&found)?.or(Some(found)));
+        for found in self.confirm(&sample(candidates))? {
+            // Each run of a trial that does not finish takes its whole budget.
+            if found.seen.after.ending == Ending::Exhausted {
+                return Ok(self.simplify(&found)?.or(Some(found)));
+            }
+            if self.recurs(&found)? {
+                return self.reduce(found).map(Some);
+            }
         }
-        if !self.recurs(&found)? {
-            return Ok(None);
-        }
+        Ok(None)
+    }
+
+    fn reduce(&self, found: Candidate) -> Result<Candidate> {
         let mut simplest = found.clone();
         for _ in 0..ROUNDS_OF_SIMPLIFYING {
             let Some(simpler) = self.simplify(&simplest)? else { break };
             simplest = simpler;
         }
-        Ok(Some(if self.recurs(&simplest)? { simplest } else { found }))
+        Ok(if self.recurs(&simplest)? { simplest } else { found })
     }
 
     /// A simpler trial that shows as much.
@@ -142,7 +147,7 @@ impl<'a> Bench<'a> {
         // Most of the time only the first few are needed.
         let variants = found.trial.simpler(self.operations);
         for some in variants[..variants.len().min(VARIANTS)].chunks(CANDIDATES) {
-            if let Some(simpler) = self.confirm(some)?.filter(is_as_good) {
+            if let Some(simpler) = self.confirm(some)?.into_iter().find(is_as_good) {
                 return Ok(Some(simpler));
             }
         }
@@ -154,16 +159,16 @@ impl<'a> Bench<'a> {
     fn recurs(&self, found: &Candidate) -> Result<bool> {
         for _ in 0..RECURRENCES {
             let again = self.confirm(std::slice::from_ref(&found.trial))?;
-            if again.is_none_or(|again| again.seen.before.hash != found.seen.before.hash) {
+            if again.first().is_none_or(|again| again.seen.before.hash != found.seen.before.hash) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// The simplest of `trials` on which the old code is steady whatever lies around its memory,
-    /// and on which the new code differs.
-    fn confirm(&self, trials: &[Trial]) -> Result<Option<Candidate>> {
+    /// Those `trials` on which the old code is steady whatever lies around its memory, and on
+    /// which the new code differs. The best witness is first.
+    fn confirm(&self, trials: &[Trial]) -> Result<Vec<Candidate>> {
         let patient = |trial: &Trial| Trial {
             budget: trial.budget.max(CONFIRMATION_BUDGET),
             ..trial.clone()
@@ -182,10 +187,12 @@ impl<'a> Bench<'a> {
             };
             (outcomes(&above)? == outcomes(&below)?).then_some(found)
         });
-        Ok(confirmed.min_by_key(|found| {
+        let mut confirmed: Vec<_> = confirmed.collect();
+        confirmed.sort_by_cached_key(|found| {
             let returns = found.seen.after.ending == Ending::Returned;
             (!returns, found.is_only_in_callbacks(), found.trial.cost())
-        }))
+        });
+        Ok(confirmed)
     }
 }
 

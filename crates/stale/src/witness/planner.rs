@@ -94,7 +94,7 @@ impl<'a> Planner<'a> {
                 match self.dice.random.u32(..12) {
                     0 => self.repeat_last(),
                     1..4 if self.trial.steps.len() < MOST_STEPS && self.use_object() => {}
-                    _ => drop(self.vary_argument()),
+                    _ => drop(self.vary_argument(0)),
                 }
             }
             trials.extend(self.finish());
@@ -124,8 +124,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn vary_argument(&mut self) -> Option<()> {
-        let steps = self.trial.steps.iter().enumerate();
+    /// Changes one argument of a step from `first` on.
+    fn vary_argument(&mut self, first: usize) -> Option<()> {
+        let steps = self.trial.steps.iter().enumerate().skip(first);
         let places = steps.flat_map(|(index, step)| {
             let parameters = self.operation(step.operation).parameters.iter().enumerate();
             let free = parameters.filter(|(_, own)| own.shape.classes().is_empty());
@@ -225,6 +226,31 @@ impl<'a> Planner<'a> {
         Some(Value::Object(step))
     }
 
+    /// An object that is made as that of step `original` was, but for one argument. Comparisons
+    /// go wrong on objects that are nearly equal, and chance seldom makes those.
+    fn twin(&mut self, original: usize) -> Option<Value> {
+        let (steps, place) = (&self.trial.steps, self.trial.steps.len());
+        let mut copies = vec![steps[original].clone()];
+        if !self.operation(steps[original].operation).starters.is_empty() {
+            let object = Value::Object(original);
+            let mut starter = steps.iter().find(|own| own.arguments.contains(&object))?.clone();
+            let passed = starter.arguments.iter_mut().filter(|own| **own == object);
+            passed.for_each(|own| *own = Value::Object(place));
+            copies.push(starter);
+        }
+        let mut is_possible = place < MOST_STEPS && !self.given.contains(&original);
+        for argument in copies.iter().flat_map(|step| &step.arguments) {
+            argument.each(&mut |part| {
+                is_possible &= !matches!(part, Value::Object(step) if self.given.contains(step));
+            });
+        }
+        is_possible.then(|| {
+            self.trial.steps.extend(copies);
+            self.vary_argument(place);
+            Value::Object(place)
+        })
+    }
+
     fn value(&mut self, parameter: &Parameter, manner: Manner) -> Option<Value> {
         let inner = Manner { depth: manner.depth + 1, ..manner };
         let (element, length) = match &parameter.shape {
@@ -294,7 +320,17 @@ impl<'a> Planner<'a> {
                 {
                     tested
                 }
-                _ => self.value(parameter, manner)?,
+                _ => {
+                    let mut earlier = own.parameters.iter().zip(&arguments);
+                    let like = earlier.find(|(other, _)| other.shape == parameter.shape);
+                    let twin = match like {
+                        Some((_, &Value::Object(step))) if manner.depth == 0 && self.one_in(3) => {
+                            self.twin(step)
+                        }
+                        _ => None,
+                    };
+                    twin.or_else(|| self.value(parameter, manner))?
+                }
             };
             arguments.push(value);
         }
