@@ -89,7 +89,12 @@ fn a_mutated_schema_is_read_as_its_engine_reads_it() {
             let database = Database::new(dialect);
             // SQLite takes references to what is not there, and refuses only the rows.
             let is_dangling = ran.stderr.contains("which is not a table")
-                || ran.stderr.contains("not match a key");
+                || ran.stderr.contains("not match a key")
+                || dialect == "sqlite"
+                    && Database::new(dialect)
+                        .run(&format!("{schema};PRAGMA foreign_key_check;"))
+                        .code
+                        != Some(0);
             // A client may drop the rest of a file without a word.
             let is_cut_off = ran.stderr.contains("comment is never closed");
             if database.run(&schema).code == Some(0) && !is_dangling && !is_cut_off {
