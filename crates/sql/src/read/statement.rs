@@ -281,6 +281,10 @@ impl Draft {
         let mut domain = self.types[id].1.clone();
         let (old, known) = (domain.column.ty.clone(), domain.constraints.len());
         let labels: Vec<_> = at.places().filter_map(|at| at.string()).collect();
+        let is_named = |declared: &str| {
+            let last = declared.rsplit('.').next().unwrap_or_default();
+            last.trim_matches('"').eq_ignore_ascii_case(&name.name)
+        };
         if at.eat("rename to") {
             self.types[id].0.name = at.ident()?;
         } else if let (Type::Enum(all), [label, other @ ..]) = (&mut domain.column.ty, &labels[..])
@@ -297,6 +301,15 @@ impl Draft {
             }
         } else if at.eat_any(&["add", "set"]).is_some() && !at.sees_any(&["schema", "attribute"]) {
             self.options(&mut domain, at)?;
+        } else if at.sees("drop not null") && !domain.column.nullable {
+            // A column does not say whether its NOT NULL is its own or its domain's.
+            let mut columns = self.tables.iter().flat_map(|draft| &draft.table.columns);
+            if columns.any(|column| is_named(&column.declared)) {
+                return Err(
+                    at.fault("a domain in use cannot lose its NOT NULL here; declare it without")
+                );
+            }
+            domain.column.nullable = true;
         } else if at.sees("drop constraint") {
             // Each table has copies of the domain's checks, which only their line tells from its own.
             let lines: Vec<_> = domain.constraints.iter().map(|each| each.line).collect();
@@ -305,10 +318,6 @@ impl Draft {
                 each.doubtful |= lines.contains(&each.line);
             }
         }
-        let is_named = |declared: &str| {
-            let last = declared.rsplit('.').next().unwrap_or_default();
-            last.trim_matches('"').eq_ignore_ascii_case(&name.name)
-        };
         for draft in &mut self.tables {
             for column in draft.table.columns.iter_mut().filter(|c| c.ty == old) {
                 if is_named(&column.declared) {
