@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ir::*;
+use rustc_hash::FxHashMap;
 use vm::{Comparison, Halt, Machine, Read, Run};
 
 use crate::feedback::Feedback;
@@ -51,9 +52,13 @@ pub struct Archive {
     pub serial: u64,
     /// Ranks runs that fail behind all that complete, since their way to a goal may be a dead end.
     pub wary: bool,
+    /// For an equality, the side from which runs could get no nearer: whether `left` was greater.
+    dead_ends: FxHashMap<Goal, bool>,
 }
 
 const WARINESS: f64 = 1e30;
+/// How much further a miss counts that comes from a dead end.
+const SHUNNING: f64 = 1e10;
 const UNAPPROACHED: Score = (f64::INFINITY, 0);
 
 /// Small counts are told apart exactly, and large ones by their magnitude.
@@ -121,11 +126,17 @@ impl Archive {
             }
         }
         for miss in &feedback.misses {
-            if (miss.distance + handicap, shortfall) < self.scores[miss.goal] {
+            if (miss.distance + handicap, shortfall) >= self.scores[miss.goal] {
+                continue;
+            }
+            let side = miss.comparison.left > miss.comparison.right;
+            let factor = if self.dead_ends.get(&miss.goal) == Some(&side) { SHUNNING } else { 1.0 };
+            let score = (miss.distance * factor + handicap, shortfall);
+            if score < self.scores[miss.goal] {
                 self.improve(
                     miss.goal,
                     keep(),
-                    (miss.distance + handicap, shortfall),
+                    score,
                     Some(miss.comparison),
                     miss.at.reads as usize,
                 );
@@ -150,6 +161,20 @@ impl Archive {
         self.scores[goal] = score;
         self.witnesses
             .insert(goal, Witness { seed, score, comparison, reads, serial: self.serial });
+    }
+
+    /// The path of a goal's witness cannot lead to it, as two digits cannot make 127. If the goal is
+    /// an equality, runs that miss it on the other side come first from now on.
+    pub fn note_dead_end(&mut self, goal: Goal) {
+        let Some(missed) = self.witnesses.get(&goal).and_then(|witness| witness.comparison) else {
+            return;
+        };
+        let wanted = if missed.holds { missed.relation.negated() } else { missed.relation };
+        let side = missed.left > missed.right;
+        let is_equality = wanted == Relation::Eq && matches!(missed.ty, Scalar::Int(_));
+        if is_equality && self.dead_ends.insert(goal, side) != Some(side) {
+            self.scores[goal].0 *= SHUNNING;
+        }
     }
 
     /// Drops the witnesses of goals that have been closed.

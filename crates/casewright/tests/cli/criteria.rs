@@ -108,3 +108,14 @@ fn each_def_use_pair_gets_a_test_or_a_proof() {
         project.write("count.c", format!("{COUNT}\n"));
     }
 }
+
+#[test]
+fn a_deeply_nested_decision_gets_all_its_pairs() {
+    let parameters: Vec<_> = (0..48).map(|n| format!("int a{n}")).collect();
+    let decision =
+        (1..48).fold("a0".to_owned(), |inner, n| format!("({inner} {} a{n})", ["||", "&&"][n % 2]));
+    let source = format!("int f({}) {{ return {decision}; }}", parameters.join(", "));
+    Project::new(&[("f.c", &source)])
+        .casewright("gen f.c --no-confirm --time 1m --fail-under 100")
+        .exits(0);
+}

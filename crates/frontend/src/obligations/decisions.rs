@@ -16,9 +16,11 @@ fn fixed(logic: &logic::Expr) -> Option<bool> {
         logic::Expr::Not(inner) => fixed(inner).map(|value| !value),
         logic::Expr::And(parts) | logic::Expr::Or(parts) => {
             let dominant = matches!(logic, logic::Expr::Or(_));
-            let all = || parts.iter().map(fixed);
-            (all().find(|&value| value == Some(dominant)).flatten())
-                .or_else(|| all().all(|value| value.is_some()).then_some(!dominant))
+            let values: Vec<_> = parts.iter().map(fixed).collect();
+            match values.contains(&Some(dominant)) {
+                true => Some(dominant),
+                false => (!values.contains(&None)).then_some(!dominant),
+            }
         }
     }
 }

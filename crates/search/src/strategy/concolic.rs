@@ -49,13 +49,21 @@ impl Tactic<'_> for Aimed {
             };
             if !self.complete {
                 traced.solve(search, prefix, &[turn], QUICK << tries.min(2));
-            } else if traced.solve(search, prefix, &[turn], THOROUGH) == Answer::Unknown {
-                traced.solve_completely(
-                    search,
-                    prefix,
-                    &[turn],
-                    search.modest_effort((search.stride() / 600).clamp(20_000, 3_000_000) as u32),
-                );
+                continue;
+            }
+            let local = traced.solve(search, prefix, &[turn], THOROUGH);
+            let effort =
+                search.modest_effort((search.stride() / 600).clamp(20_000, 3_000_000) as u32);
+            let is_hard = local == Answer::Unknown;
+            let answer = if is_hard {
+                traced.solve_completely(search, prefix, &[turn], effort)
+            } else {
+                local
+            };
+            if answer == Answer::Unsat {
+                search.archive.note_dead_end(goal);
+            }
+            if is_hard {
                 break;
             }
         }
