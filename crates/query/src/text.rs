@@ -1,15 +1,12 @@
 //! SQL text in, and faults that say where they are.
 
 use std::fmt;
-use std::ops::ControlFlow;
 
 use sql::Dialect;
 pub use sql::syntax::Strings;
 use sql::syntax::{self, parse, tokens};
-use sqlparser::ast::{
-    Expr, Ident, Query, Select, SetExpr, Value, ValueWithSpan, Visit, Visitor,
-    visit_expressions_mut,
-};
+use sql::walk::{Part, Tree};
+use sqlparser::ast::{Expr, Ident, Query, Select, SetExpr, Value, ValueWithSpan};
 use sqlparser::tokenizer::Span;
 
 use crate::catalog::Input;
@@ -65,36 +62,18 @@ pub fn placeholder(expr: &Expr) -> Option<&str> {
 }
 
 /// Visits the expressions in `tree` that are outside its subqueries, and then gives those.
-pub fn outside_subqueries(tree: &impl Visit, visit: impl FnMut(&Expr)) -> Vec<Query> {
-    struct Shallow<F> {
-        depth: usize,
-        visit: F,
-        subqueries: Vec<Query>,
-    }
-    impl<F: FnMut(&Expr)> Visitor for Shallow<F> {
-        type Break = ();
-
-        fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-            self.subqueries.extend((self.depth == 0).then(|| query.clone()));
-            self.depth += 1;
-            ControlFlow::Continue(())
+pub fn outside_subqueries(tree: &impl Tree, mut visit: impl FnMut(&Expr)) -> Vec<Query> {
+    let (mut depth, mut subqueries) = (0, Vec::new());
+    tree.walk(&mut |part| match part {
+        Part::Query(query) => {
+            subqueries.extend((depth == 0).then(|| query.clone()));
+            depth += 1;
         }
-
-        fn post_visit_query(&mut self, _: &Query) -> ControlFlow<()> {
-            self.depth -= 1;
-            ControlFlow::Continue(())
-        }
-
-        fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-            if self.depth == 0 {
-                (self.visit)(expr);
-            }
-            ControlFlow::Continue(())
-        }
-    }
-    let mut shallow = Shallow { depth: 0, visit, subqueries: Vec::new() };
-    let _ = tree.visit(&mut shallow);
-    shallow.subqueries
+        Part::EndOfQuery => depth -= 1,
+        Part::Expr(expr) if depth == 0 => visit(expr),
+        _ => {}
+    });
+    subqueries
 }
 
 /// The columns that an expression names outside its subqueries, each once.
@@ -116,17 +95,16 @@ pub fn columns(expr: &Expr) -> Vec<Vec<Ident>> {
 /// SQL that was read with [`Strings::Kept`], with a literal in place of each input.
 pub fn with_inputs(
     dialect: Dialect,
-    mut tree: impl sqlparser::ast::VisitMut + ToString,
+    mut tree: impl Tree + ToString,
     inputs: &[Input],
     values: &[sql::Value],
 ) -> String {
-    let _ = visit_expressions_mut(&mut tree, |expr| {
+    tree.each_expr_mut(|expr| {
         if let Some(name) = placeholder(expr)
             && let Some((input, value)) = inputs.iter().zip(values).find(|pair| name == pair.0.name)
         {
             *expr = Expr::Identifier(Ident::new(typed_literal(dialect, value, &input.ty)));
         }
-        ControlFlow::<()>::Continue(())
     });
     tree.to_string()
 }

@@ -13,6 +13,7 @@ pub mod script;
 pub mod syntax;
 mod types;
 mod value;
+pub mod walk;
 
 pub use data::{DataSet, Row};
 pub use dialect::Dialect;

@@ -1,13 +1,11 @@
 //! Values that the text of a check suggests for its columns. A suggestion may be wrong: the check
 //! is always evaluated afterwards.
 
-use std::ops::ControlFlow;
-
 use query::{Pattern, Syntax, conjuncts};
 use sql::sqlparser::ast::{
     BinaryOperator as Op, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget,
-    visit_expressions,
 };
+use sql::walk::Tree;
 use sql::{ColumnId, Dialect, KeyPart, Table, Type, Value};
 
 use super::source::{Limits, of_ordinal, ordinal};
@@ -161,7 +159,7 @@ impl Reader<'_> {
 
     pub fn hints(&self, check: &Expr) -> Vec<(ColumnId, Hint)> {
         let mut found = Vec::new();
-        let _ = visit_expressions(check, |expr| {
+        check.each_expr(|expr| {
             for (left, _, right) in comparisons(expr) {
                 found.extend(self.compared(left, right));
             }
@@ -171,7 +169,6 @@ impl Reader<'_> {
             if let Some((subject, pattern)) = matching(expr) {
                 found.extend(self.subject(subject).map(|column| (column, Hint::Pattern(pattern))));
             }
-            ControlFlow::<()>::Continue(())
         });
         found
     }

@@ -1,10 +1,10 @@
 //! The tables of WITH clauses.
 
-use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use sql::Dialect;
-use sqlparser::ast::{self, SetExpr, SetOperator, visit_relations};
+use sql::walk::{Part, Tree};
+use sqlparser::ast::{self, SetExpr, SetOperator};
 
 use super::from::{last_word, rename};
 use super::select::refuse;
@@ -24,14 +24,14 @@ pub struct Common {
 
 /// Whether a table of `with` reads itself. SQLite needs no keyword for that.
 pub fn is_recursive(dialect: Dialect, with: &ast::With, table: &ast::Cte) -> bool {
-    let reads_itself = |name: &ast::ObjectName| match last_word(name) {
-        Some(word) if name.0.len() == 1 && word.eq_ignore_ascii_case(&table.alias.name.value) => {
-            ControlFlow::Break(())
-        }
-        _ => ControlFlow::Continue(()),
-    };
-    (with.recursive || dialect == Dialect::Sqlite)
-        && visit_relations(&table.query, reads_itself).is_break()
+    let is_own = |word: &str| word.eq_ignore_ascii_case(&table.alias.name.value);
+    let mut reads_itself = false;
+    if with.recursive || dialect == Dialect::Sqlite {
+        table.query.walk(&mut |part| {
+            reads_itself |= matches!(part, Part::Table(name) if name.0.len() == 1 && last_word(name).is_some_and(is_own));
+        });
+    }
+    reads_itself
 }
 
 /// The condition that each recursion in `expr` ends, as an engine may run one whose rows it then

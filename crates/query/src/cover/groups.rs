@@ -8,7 +8,7 @@ use crate::decision::all;
 use crate::text;
 
 /// The aggregate calls outside subqueries, each with its argument.
-fn aggregates(tree: &impl sqlparser::ast::Visit) -> Vec<(String, Option<Expr>)> {
+fn aggregates(tree: &impl sql::walk::Tree) -> Vec<(String, Option<Expr>)> {
     let mut found = Vec::new();
     text::outside_subqueries(tree, |expr| {
         if let Expr::Function(call) = expr

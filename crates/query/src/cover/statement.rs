@@ -1,11 +1,10 @@
 //! From a statement of an application to the query that is covered for it.
 
-use std::ops::ControlFlow;
-
 use sql::Dialect;
+use sql::walk::{PartMut, Tree};
 use sqlparser::ast::{
     Assignment, AssignmentTarget, Expr, FromTable, LimitClause, Query, SetExpr, Statement,
-    UpdateTableFromKind, Value, VisitMut, VisitorMut, visit_expressions,
+    UpdateTableFromKind, Value,
 };
 
 use super::targets::list;
@@ -75,48 +74,39 @@ fn assigned(Assignment { target, value }: &Assignment) -> Option<String> {
 
 /// Puts numbers for the placeholders of LIMIT, FETCH and OFFSET, and returns them.
 pub fn fix_counts(query: &mut Query) -> Vec<(String, u8)> {
-    struct Counts(Vec<(String, u8)>);
-    impl VisitorMut for Counts {
-        type Break = ();
-
-        fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
-            let (limit, offset) = match &mut query.limit_clause {
-                Some(LimitClause::LimitOffset { limit, offset, .. }) => {
-                    (limit.as_mut(), offset.as_mut().map(|offset| &mut offset.value))
-                }
-                Some(LimitClause::OffsetCommaLimit { offset, limit }) => {
-                    (Some(limit), Some(offset))
-                }
-                None => (None, None),
-            };
-            let limit = limit.or(query.fetch.as_mut().and_then(|fetch| fetch.quantity.as_mut()));
-            for (count, number) in [(limit, LIMIT), (offset, 0)] {
-                let Some(count) = count else { continue };
-                let mut bare = &*count;
-                while let Expr::Cast { expr, .. } | Expr::Nested(expr) = bare {
-                    bare = expr;
-                }
-                if let Some(name) = text::placeholder(bare) {
-                    self.0.push((name.to_owned(), number));
-                    *count = Expr::value(Value::Number(number.to_string(), false));
-                }
+    let mut counts = Vec::new();
+    query.walk_mut(&mut |part| {
+        let PartMut::Query(query) = part else { return };
+        let (limit, offset) = match &mut query.limit_clause {
+            Some(LimitClause::LimitOffset { limit, offset, .. }) => {
+                (limit.as_mut(), offset.as_mut().map(|offset| &mut offset.value))
             }
-            ControlFlow::Continue(())
+            Some(LimitClause::OffsetCommaLimit { offset, limit }) => (Some(limit), Some(offset)),
+            None => (None, None),
+        };
+        let limit = limit.or(query.fetch.as_mut().and_then(|fetch| fetch.quantity.as_mut()));
+        for (count, number) in [(limit, LIMIT), (offset, 0)] {
+            let Some(count) = count else { continue };
+            let mut bare = &*count;
+            while let Expr::Cast { expr, .. } | Expr::Nested(expr) = bare {
+                bare = expr;
+            }
+            if let Some(name) = text::placeholder(bare) {
+                counts.push((name.to_owned(), number));
+                *count = Expr::value(Value::Number(number.to_string(), false));
+            }
         }
-    }
-    let mut counts = Counts(Vec::new());
-    let _ = query.visit(&mut counts);
-    counts.0
+    });
+    counts
 }
 
 /// The names of the placeholders, each once.
 pub fn parameters(query: &Query) -> Vec<String> {
     let mut names = Vec::new();
-    let _ = visit_expressions(query, |expr| {
+    query.each_expr(|expr| {
         names.extend(
             text::placeholder(expr).map(str::to_owned).filter(|name| !names.contains(name)),
         );
-        ControlFlow::<()>::Continue(())
     });
     names
 }

@@ -237,7 +237,7 @@ impl Targets<'_> {
         }
     }
 
-    pub fn subqueries(&mut self, tree: &impl sqlparser::ast::Visit, context: &Context) {
+    pub fn subqueries(&mut self, tree: &impl sql::walk::Tree, context: &Context) {
         text::outside_subqueries(tree, |_| ()).iter().for_each(|query| self.query(query, context));
     }
 

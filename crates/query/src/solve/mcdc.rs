@@ -1,11 +1,10 @@
 //! The cases on both sides of each condition of a precondition.
 
-use std::ops::ControlFlow;
-
 use anyhow::Result;
 use logic::{Decision, Independence, Vector};
 use serde::Serialize;
-use sqlparser::ast::{self, Expr, Spanned, UnaryOperator, visit_expressions_mut};
+use sql::walk::Tree;
+use sqlparser::ast::{self, Expr, Spanned, UnaryOperator};
 
 use super::{Case, Task};
 use crate::bind::Goal;
@@ -118,20 +117,19 @@ fn inner_conditions(tree: &Expr) -> Vec<Expr> {
             );
         }
         pending.extend(text::outside_subqueries(&query.with, |_| ()));
-        pending.extend(text::outside_subqueries(&query.body, |_| ()));
+        pending.extend(text::outside_subqueries(&*query.body, |_| ()));
     }
     found
 }
 
 fn with_negated(tree: &Expr, condition: &Expr) -> Expr {
-    let mut changed = tree.clone();
-    let _ = visit_expressions_mut(&mut changed, |expr| {
-        if expr != condition || expr.span() != condition.span() {
-            return ControlFlow::Continue(());
+    let (mut changed, mut is_done) = (tree.clone(), false);
+    changed.each_expr_mut(|expr| {
+        if !is_done && expr == condition && expr.span() == condition.span() {
+            let inner = Box::new(ast::Expr::Nested(Box::new(condition.clone())));
+            *expr = Expr::Nested(Box::new(Expr::UnaryOp { op: UnaryOperator::Not, expr: inner }));
+            is_done = true;
         }
-        let inner = Box::new(ast::Expr::Nested(Box::new(condition.clone())));
-        *expr = Expr::Nested(Box::new(Expr::UnaryOp { op: UnaryOperator::Not, expr: inner }));
-        ControlFlow::Break(())
     });
     changed
 }

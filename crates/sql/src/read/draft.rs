@@ -1,12 +1,12 @@
 //! A schema while it is being read: things still refer to one another by name.
 
-use std::ops::ControlFlow;
-
 use rustc_hash::FxHashMap;
-use sqlparser::ast::{Expr, Ident, visit_expressions_mut};
+
+use sqlparser::ast::{Expr, Ident};
 use sqlparser::tokenizer::TokenWithSpan;
 
 use super::cursor::{Cursor, Read};
+use crate::walk::Tree;
 use crate::{Column, Dialect, Name, Table, View};
 
 pub struct Draft {
@@ -184,11 +184,10 @@ pub fn rename_among(dialect: Dialect, names: &mut [String], old: &str, new: &str
 
 fn rename(dialect: Dialect, expr: &mut Expr, old: &str, new: &str) -> bool {
     let mut found = false;
-    let _ = visit_expressions_mut(expr, |expr| {
+    expr.each_expr_mut(|expr| {
         if matches!(expr, Expr::Identifier(ident) if dialect.same_name(&dialect.name(ident), old)) {
             (*expr, found) = (column_expr(dialect, new), true);
         }
-        ControlFlow::<()>::Continue(())
     });
     found
 }

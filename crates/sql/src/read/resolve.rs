@@ -1,12 +1,11 @@
 //! From names to indexes, once the whole file is read.
 
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{self, BinaryOperator, Expr, visit_expressions, visit_expressions_mut};
+use sqlparser::ast::{self, BinaryOperator, Expr};
 
 use super::cursor::Read;
 use super::draft::{Constraint, Draft, DraftTable, Rule, column_expr};
 use super::{Fault, partition, rows, trigger};
+use crate::walk::Tree;
 use crate::{
     Check, ColumnId, Counter, Dialect, ForeignKey, Key, KeyPart, Schema, Table, TableId, Type,
     Unread,
@@ -161,12 +160,11 @@ impl Table {
     /// The columns that `expr` names, each once.
     pub fn columns_in(&self, dialect: Dialect, expr: &Expr) -> Vec<ColumnId> {
         let mut found = Vec::new();
-        let _ = visit_expressions(expr, |expr| {
+        expr.each_expr(|expr| {
             if let Expr::Identifier(ident) = expr {
                 let id = self.column(dialect, &dialect.name(ident));
                 found.extend(id.filter(|id| !found.contains(id)));
             }
-            ControlFlow::<()>::Continue(())
         });
         found
     }
@@ -283,28 +281,23 @@ fn tidied(dialect: Dialect, table: &Table, expr: &Expr) -> Result<Expr, String> 
     const NOT_COLUMNS: &[&str] =
         &["rowid", "tableoid", "true", "false", "year", "month", "day", "hour", "minute", "second"];
     let mut expr = expr.clone();
-    let flow = visit_expressions_mut(&mut expr, |expr| {
-        match expr {
-            Expr::Prefixed { value, .. } => *expr = (**value).clone(),
-            Expr::CompoundIdentifier(parts) if parts.len() == 2 => {
-                *expr = Expr::Identifier(parts[1].clone());
-            }
-            Expr::Identifier(ident) if table.column(dialect, &dialect.name(ident)).is_none() => {
-                let word = ident.value.to_lowercase();
-                if dialect == Dialect::Sqlite && ident.quote_style == Some('"') {
-                    *expr = Expr::value(ast::Value::SingleQuotedString(ident.value.clone()));
-                } else if !NOT_COLUMNS.contains(&&*word) && !word.starts_with("current_") {
-                    return ControlFlow::Break(format!(
-                        "{} has no column {}",
-                        table.name, ident.value
-                    ));
-                }
-            }
-            _ => {}
+    let mut fault = None;
+    expr.each_expr_mut(|expr| match expr {
+        Expr::Prefixed { value, .. } => *expr = (**value).clone(),
+        Expr::CompoundIdentifier(parts) if parts.len() == 2 => {
+            *expr = Expr::Identifier(parts[1].clone());
         }
-        ControlFlow::Continue(())
+        Expr::Identifier(ident) if table.column(dialect, &dialect.name(ident)).is_none() => {
+            let word = ident.value.to_lowercase();
+            if dialect == Dialect::Sqlite && ident.quote_style == Some('"') {
+                *expr = Expr::value(ast::Value::SingleQuotedString(ident.value.clone()));
+            } else if !NOT_COLUMNS.contains(&&*word) && !word.starts_with("current_") {
+                fault.get_or_insert(format!("{} has no column {}", table.name, ident.value));
+            }
+        }
+        _ => {}
     });
-    flow.break_value().map_or(Ok(expr), Err)
+    fault.map_or(Ok(expr), Err)
 }
 
 fn finish(dialect: Dialect, table: &mut Table) {

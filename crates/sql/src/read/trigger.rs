@@ -1,12 +1,14 @@
 //! What the text of a trigger tells about the rows that it refuses, changes and adds.
 
 use rustc_hash::FxHashMap;
+
 use sqlparser::ast::{BinaryOperator, Expr};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::cursor::Cursor;
 use super::draft::DraftTrigger;
 use super::partition::joined;
+use crate::walk::Tree;
 use crate::{Check, Dialect, Schema, TableId, Trigger};
 
 const REFUSALS: &[&str] = &["raise", "signal", "assert"];
@@ -145,9 +147,8 @@ impl Guards<'_> {
         }
         let expr = Cursor::new(dialect, &tokens).expr().ok()?;
         let mut names = 0;
-        let _ = sqlparser::ast::visit_expressions(&expr, |expr| {
+        expr.each_expr(|expr| {
             names += usize::from(matches!(expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)));
-            std::ops::ControlFlow::<()>::Continue(())
         });
         let changed = columns.iter().any(|&id| self.trigger.writes.contains(&(self.table, id)));
         (names == columns.len() && !changed).then(|| Expr::Nested(Box::new(expr)))
