@@ -291,6 +291,12 @@ impl Task<'_> {
             draft.unconfirmed = Some("--total-time ran out".into());
         } else if !has_just_run {
             (self.progress)("confirming", SEARCH_SHARE);
+            // The compilers need the memory that the search has freed and glibc would keep.
+            // SAFETY: it only returns free pages to the system.
+            #[cfg(target_env = "gnu")]
+            unsafe {
+                libc::malloc_trim(0)
+            };
             native.confirm(subject, draft)?;
         }
         Ok(())

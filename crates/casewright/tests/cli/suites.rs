@@ -209,3 +209,17 @@ fn stand_ins_are_named_for_what_holds_them_and_a_main_may_have_no_return() {
     assert!(suite.contains("stub_send") && suite.contains("stub_now"), "{suite}");
     assert!(!suite.lines().any(|line| line.contains("CHECK") && line.contains("main(")), "{suite}");
 }
+
+#[test]
+fn a_suite_too_large_for_one_build_is_confirmed_whole() {
+    let cases: String = (0..25).map(|n| format!("case {n}: return {};", n + 1)).collect();
+    let source: String = (0..50)
+        .map(|n| format!("int f{n}(int a) {{ switch (a) {{ {cases} }} return 0; }}\n"))
+        .collect();
+    let project = Project::new(&[("f.c", &source)]);
+    project
+        .casewright("gen f.c --fail-under 100")
+        .exits(0)
+        .says("1300 tests")
+        .says("passing natively");
+}

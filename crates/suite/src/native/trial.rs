@@ -15,6 +15,9 @@ pub const PROGRAM: &str = "casewright_suite";
 
 const BUILD_TIME: Duration = Duration::from_secs(1800);
 
+/// The most tests in one probed build. Under the sanitizers, each takes the compiler 400 kB.
+const BATCH: usize = 1200;
+
 /// Each attempt but the last removes at least one cause of failure.
 const ATTEMPTS: usize = 8;
 
@@ -28,17 +31,27 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// An error is a cause that no block is to blame for.
     pub fn outcome(&self) -> Result<Confirmation, String> {
-        let scratch = scratch()?;
         let stubs = self.writer.stubs.values().map(String::as_str).collect();
         let verdict = |block| self.writer.obsolete(block, &stubs).unwrap_or(Verdict::Passed);
         let verdicts = self.blocks.iter().map(verdict).collect();
         let mut outcome = Confirmation { verdicts, ..Confirmation::default() };
-        let mut flags = self.toolchain.usable(self.build.flags);
-        let mut probes = self.build.probes.filter(|_| self.toolchain.probed);
-        let mut order: Vec<usize> = (0..self.blocks.len()).collect();
+        let (steps, mut alone): (Vec<_>, Vec<_>) =
+            (0..self.blocks.len()).partition(|&index| self.blocks[index].stateful);
+        while self.toolchain.probed && alone.len() > BATCH {
+            self.try_blocks(alone.drain(..BATCH).collect(), &mut outcome)?;
+        }
         // A crash restarts the program, which must not happen between steps.
-        order.sort_by_key(|&index| self.blocks[index].stateful);
+        self.try_blocks([alone, steps].concat(), &mut outcome)?;
+        Ok(outcome)
+    }
 
+    /// Builds and runs these blocks as one program, and adds what that shows to `outcome`.
+    fn try_blocks(&self, mut order: Vec<usize>, outcome: &mut Confirmation) -> Result<(), String> {
+        let scratch = scratch()?;
+        let mut flags = self.toolchain.usable(self.build.flags);
+        // Probes that failed once are left out from then on.
+        let mut probes =
+            self.build.probes.filter(|_| self.toolchain.probed && outcome.skipped.is_empty());
         let mut cause = String::new();
         for _ in 0..ATTEMPTS {
             order.retain(|&index| outcome.verdicts[index] == Verdict::Passed);
@@ -56,9 +69,11 @@ impl Trial<'_> {
                     for (&index, verdict) in order.iter().zip(runs.verdicts()?) {
                         outcome.verdicts[index] = verdict;
                     }
-                    outcome.probes = runs.probes();
+                    if let Some(seen) = runs.probes() {
+                        outcome.probes.get_or_insert_default().push_str(&seen);
+                    }
                 }
-                return Ok(outcome);
+                return Ok(());
             };
             cause = first_error(&errors, scratch.path());
             let flag_count = flags.len();
@@ -72,6 +87,7 @@ impl Trial<'_> {
                     break;
                 }
                 outcome.skipped.push(format!("probes: {cause}"));
+                outcome.probes = None;
             }
             for (index, error) in blamed {
                 outcome.verdicts[index].add(Verdict::DoesNotCompile(error));
