@@ -47,12 +47,19 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     parse(&fs::read_to_string(path).ok()?)
 }
 
+/// The start of `text` up to its first comma, without spaces, and the rest.
+fn first_field(text: &str) -> Option<(String, &str)> {
+    text.split_once(',').map(|(first, rest)| (first.split_whitespace().collect(), rest))
+}
+
+/// Files without a seal start with the number of their format.
+fn is_unsealed(first_field: &str) -> bool {
+    first_field.strip_prefix("{\"format\":").is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
 fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
-    let (first, rest) = text.split_once(',')?;
-    let first: String = first.split_whitespace().collect();
-    // Files without a seal start with their format.
-    let is_whole =
-        first.starts_with("{\"format\":") || first == format!("{{\"seal\":\"{}\"", hash(rest));
+    let (first, rest) = first_field(text)?;
+    let is_whole = is_unsealed(&first) || first == format!("{{\"seal\":\"{}\"", hash(rest));
     serde_json::from_str(text).ok().filter(|_| is_whole)
 }
 
@@ -75,9 +82,13 @@ mod tests {
             assert_eq!(read(same.as_bytes()).as_ref(), Some(&state));
         }
         for sample in [text.into_bytes(), compact(&state).unwrap()] {
-            fuzz::mutations(&sample, 5000).filter_map(|bytes| read(&bytes)).for_each(|read| {
-                assert_eq!(read, state);
-            });
+            // A file that has lost its whole seal cannot be told from one that never had any.
+            let is_sealed = |bytes: &Vec<u8>| {
+                first_field(&String::from_utf8_lossy(bytes))
+                    .is_none_or(|(first, _)| !is_unsealed(&first))
+            };
+            let damaged = fuzz::mutations(&sample, 5000).filter(is_sealed);
+            damaged.filter_map(|bytes| read(&bytes)).for_each(|read| assert_eq!(read, state));
         }
     }
 }
