@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::Result;
-use ir::{Coverage, Event, Id};
+use ir::Coverage;
 use serde::{Deserialize, Serialize};
 
 use crate::file::Finished;
@@ -25,37 +25,8 @@ struct Entry<F> {
     /// Of the suite, without its seal.
     suite: String,
     finished: F,
-    /// What each test covers, if another run could do more.
-    unfinished: Option<Vec<Vec<Stored>>>,
-}
-
-/// An [`Event`], whose numbers hold while nothing has changed.
-#[derive(Serialize, Deserialize)]
-enum Stored {
-    Statement(usize),
-    Branch(usize, bool),
-    Case(usize),
-    Vector(usize, logic::Vector),
-}
-
-impl Stored {
-    fn of(event: &Event) -> Self {
-        match event {
-            Event::Statement(id) => Self::Statement(id.index()),
-            Event::Branch(id, value) => Self::Branch(id.index(), *value),
-            Event::Case(id) => Self::Case(id.index()),
-            Event::Vector(id, vector) => Self::Vector(id.index(), vector.clone()),
-        }
-    }
-
-    fn event(self) -> Event {
-        match self {
-            Self::Statement(id) => Event::Statement(Id::new(id)),
-            Self::Branch(id, value) => Event::Branch(Id::new(id), value),
-            Self::Case(id) => Event::Case(Id::new(id)),
-            Self::Vector(id, vector) => Event::Vector(Id::new(id), vector),
-        }
-    }
+    /// What each test covers, if another run could do more. Events keep their numbers while nothing changes.
+    unfinished: Option<Vec<Coverage>>,
 }
 
 /// The result of a run with the same inputs.
@@ -94,19 +65,16 @@ pub fn fetch(request: &Request, job: &Job, suite: &str) -> Option<Cached> {
         && entry.suite == sha256(suite)
         && outputs.all(|output| request.out.join(output).exists())
         && entry.finished.inputs.iter().all(unchanged);
-    let coverage = |events: Vec<Stored>| events.into_iter().map(Stored::event).collect();
-    let unfinished = entry.unfinished.map(|tests| tests.into_iter().map(coverage).collect());
-    holds.then_some(Cached { finished: entry.finished, unfinished })
+    holds.then_some(Cached { finished: entry.finished, unfinished: entry.unfinished })
 }
 
 pub fn store((request, job): (&Request, &Job), suite: &str, cached: &Cached) -> Result<()> {
-    let stored = |coverage: &Coverage| coverage.iter().map(Stored::of).collect();
     let entry = Entry {
         format: FORMAT,
         key: key(request, job),
         suite: sha256(suite),
         finished: &cached.finished,
-        unfinished: cached.unfinished.as_ref().map(|tests| tests.iter().map(stored).collect()),
+        unfinished: cached.unfinished.clone(),
     };
     let mut batch = Batch::within(&request.out);
     batch.stage(path(request, job), &state::compact(&entry)?)?;

@@ -22,7 +22,7 @@ pub enum Criterion {
     Path,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Event {
     Statement(StatementId),
     /// Short circuit reached the condition, and it had this value.

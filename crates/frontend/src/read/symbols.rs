@@ -4,7 +4,7 @@ use clang::Cursor;
 use clang::sys::*;
 use ir::*;
 
-use super::linkage::aliased;
+use super::linkage::{aliased, has_attribute};
 use super::{Reader, Role};
 use crate::{contracts, lex};
 
@@ -118,7 +118,7 @@ impl<'tu> Reader<'_, 'tu> {
                 ty.canonical().length().filter(|_| !is_va_list(ty.canonical()));
             parameter.never_null = matches!(ty.kind(), CXType_ConstantArray | CXType_VariableArray)
                 && ty.spelling().contains("static ")
-                || declaration.attributes().into_iter().any(|a| attribute_name(a) == "nonnull");
+                || has_attribute(declaration, &["nonnull"]);
         }
         parameter
     }
